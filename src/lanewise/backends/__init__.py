@@ -1,0 +1,1 @@
+"""The devices. Each package implements `interface` and knows nothing of the others."""
