@@ -1,0 +1,58 @@
+"""Makes source files, as people save and paste them, acceptable to clang. No line moves."""
+
+import codecs
+import os
+import re
+
+from lanewise.errors import CompileError
+
+SIZE_LIMIT = 32 << 20
+
+# Comments and literals come first, so that what is inside them stays as it is.
+_TOKENS = re.compile(
+    rb"""
+      (?P<kept> //[^\r\n]* | /\*.*?(?:\*/|\Z) | R"(?P<tag>[^\s()\\]{0,16})\(.*?(?:\)(?P=tag)"|\Z)
+              | "(?:\\.|[^"\\\r\n])*+"? | (?<![0-9a-fA-F])'(?:\\.|[^'\\\r\n])*+'? )
+    | (?P<chevrons> <<[ \t]+<(?![<=]) | (?<=[\w)\s])>>[ \t]+>(?=\s*\() )
+    | (?P<space> \xc2\xa0 | \xe3\x80\x80 | \xe2\x80[\x80-\x8b\xaf] | \xef\xbb\xbf | \xa1\xa1 | \xa0 )
+    | (?P<letter> [\xc2-\xf4][\x80-\xbf]+ )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_SUSPECT = re.compile(rb"[\x80-\xff]|<<[ \t]+<|>>[ \t]+>")
+_OPERATOR = re.compile(rb"operator\s*\Z")
+
+
+def clean(source: str | bytes, name: str = "the source") -> bytes:
+    """Drops a BOM, closes up `<< <...>> >` and turns pasted Unicode spaces into plain ones.
+
+    Other bytes pass through, so comments and string literals may be in any encoding.
+    """
+    if len(source) > SIZE_LIMIT:
+        raise CompileError(f"{name} is larger than the limit of {SIZE_LIMIT >> 20} MiB")
+    if isinstance(source, str):
+        source = source.encode(errors="surrogateescape")
+    elif source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        source = source.decode("utf-16", errors="replace").encode()
+    source = source.removeprefix(codecs.BOM_UTF8)
+    return _TOKENS.sub(_mend, source) if _SUSPECT.search(source) else source
+
+
+def _mend(match: re.Match[bytes]) -> bytes:
+    text = match[0]
+    if match["space"]:
+        return b" "
+    if match["chevrons"] and not _OPERATOR.search(
+        match.string, max(match.start() - 40, 0), match.start()
+    ):
+        return (text[:1] * 3).ljust(len(text))
+    return text
+
+
+def line_directive(name: str) -> bytes:
+    """A `#line` that gives what follows it the file name `name`, whatever that holds."""
+    escaped = b"".join(
+        b"\\%03o" % byte if byte < 32 or byte > 126 or byte in b'"\\?' else bytes([byte])
+        for byte in os.fsencode(name)
+    )
+    return b'#line 1 "' + escaped + b'"\n'
