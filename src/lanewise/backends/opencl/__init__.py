@@ -1,0 +1,1 @@
+"""Any vendor's OpenCL 1.2 device, through PyOpenCL."""

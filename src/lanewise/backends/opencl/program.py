@@ -1,0 +1,143 @@
+"""Compiled programs, and the twin of each that takes pointers into the middle of buffers.
+
+A sub-buffer could stand for such a pointer only at the device's alignment, and OpenCL leaves it
+undefined what kernels see through sub-buffers that overlap. So each kernel gets a wrapper that
+takes a buffer and an offset for each pointer. The wrappers are built when first needed.
+"""
+
+import functools
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import pyopencl as cl
+
+from lanewise import cache
+from lanewise.backends.interface import Function, Parameter, Program, Source
+from lanewise.backends.opencl import build, signature
+from lanewise.backends.opencl.driver import Driver, translating
+from lanewise.backends.opencl.launch import KernelFunction
+from lanewise.backends.opencl.memory import DeviceMailbox
+from lanewise.backends.opencl.signature import Declaration
+from lanewise.errors import CompileError
+
+_WRAPPER = "lanewise_shifted_"
+_REQUIREMENT = re.compile(r"\w*reqd_\w+_size\([\d, ]+\)")
+
+
+class Heading(NamedTuple):
+    """What is known of a kernel built from source, and lost in its binary."""
+
+    requirements: list[str]  # attributes, which its wrapper must repeat
+    declarations: list[Declaration]
+
+
+def compile_program(driver: Driver, source: Source) -> bytes:
+    """One line of JSON with the kernels' headings, then the driver's binary."""
+    program = build.from_source(driver, source)
+    headings = {}
+    for kernel in program.all_kernels() if program.get_info(cl.program_info.NUM_KERNELS) else []:
+        requirements = _REQUIREMENT.findall(kernel.get_info(cl.kernel_info.ATTRIBUTES))
+        headings[kernel.function_name] = Heading(requirements, signature.declarations(kernel))
+    return json.dumps(headings).encode() + b"\n" + build.binary_of(program)
+
+
+class DriverProgram(Program):
+    def __init__(
+        self, driver: Driver, mailbox: DeviceMailbox, source: Source, compiled: bytes
+    ) -> None:
+        self.driver = driver
+        self.symbols = {}
+        self._mailbox = mailbox
+        self._source = source
+        self._compiled = compiled
+        headings, _, binary = compiled.partition(b"\n")
+        self._headings = {
+            symbol: Heading(requirements, [Declaration(*fields) for fields in declarations])
+            for symbol, (requirements, declarations) in json.loads(headings).items()
+        }
+        self._program = build.from_binary(driver, source, binary)
+        if build.has_includes(source):
+            # Later the headers may have been edited, and would give other code.
+            _ = self._meanings, self._wrappers
+        # From OpenCL C 2.0 on a program can have variables, and there must be only one set.
+        if any(re.search(r"-cl-std=CL(?!1)", option) for option in source.options):
+            self._keep_one_set_of_variables()
+
+    def _keep_one_set_of_variables(self) -> None:
+        size = cl.program_build_info.GLOBAL_VARIABLE_TOTAL_SIZE
+        if self._program.get_build_info(self.driver.device, size):
+            self._program = self._wrappers
+
+    def kernels(self) -> Sequence[str]:
+        return list(self._headings)
+
+    @translating
+    def parameters(self, symbol: str) -> Sequence[Parameter]:
+        declarations = self._headings[symbol].declarations
+        for declaration in filter(signature.is_handle, declarations):
+            raise CompileError(
+                f"{self._source.filename}: images and samplers are not supported, and "
+                f"{symbol} takes the {declaration.type} {declaration.name}"
+            )
+        meanings = self._meanings if any(map(signature.needs_probe, declarations)) else {}
+        return [signature.parameter(declaration, meanings) for declaration in declarations]
+
+    @translating
+    def function(self, symbol: str, parameters: Sequence[Parameter]) -> Function:
+        def wrapper() -> Any:
+            return cl.Kernel(self._wrappers, _WRAPPER + symbol)
+
+        kernel = cl.Kernel(self._program, symbol)
+        return KernelFunction(self.driver, self._mailbox, kernel, wrapper, parameters)
+
+    def _derived(self, what: str, make: Callable[[], bytes]) -> bytes:
+        key = [what, repr(self._source), self._compiled, cache.fingerprint("backends/opencl")]
+        return cache.fetch(key, make)
+
+    @functools.cached_property
+    def _meanings(self) -> Any:
+        everything = (d for heading in self._headings.values() for d in heading.declarations)
+        types = sorted({d.type for d in everything if signature.needs_probe(d)})
+
+        def ask() -> bytes:
+            return json.dumps(signature.probe(self.driver, self._source, types)).encode()
+
+        return json.loads(self._derived("opencl types", ask)) if types else {}
+
+    @functools.cached_property
+    def _wrappers(self) -> Any:
+        text = "\n".join(
+            _wrapper(symbol, heading)
+            for symbol, heading in self._headings.items()
+            if not any(map(signature.is_handle, heading.declarations))
+        )
+
+        def make() -> bytes:
+            return build.binary_of(build.from_source(self.driver, self._source, text))
+
+        binary = self._derived("opencl wrappers", make)
+        return build.from_binary(self.driver, self._source, binary, text)
+
+
+def _wrapper(symbol: str, heading: Heading) -> str:
+    """The kernel's own parameters come first, in their places, and then the offsets."""
+    parameters, offsets, arguments = [], [], []
+    for index, (_, space, spelled, _) in enumerate(heading.declarations):
+        name = f"lanewise_{index}"
+        if not space:
+            parameters.append(f"{spelled} {name}")
+            arguments.append(name)
+        elif space == "__local":
+            parameters.append(f"__local {spelled} *{name}")
+            arguments.append(f"(__local void *){name}")
+        else:
+            parameters.append(f"{space} char *{name}")
+            offsets.append(f"long {name}_offset")
+            arguments.append(f"({space} void *)({name} + {name}_offset)")
+    attributes = "".join(f"__attribute__(({wanted})) " for wanted in heading.requirements)
+    return (
+        f"{attributes}__kernel void {_WRAPPER}{symbol}({', '.join(parameters + offsets) or 'void'})"
+        f"\n{{ {symbol}({', '.join(arguments)}); }}"
+    )
