@@ -38,7 +38,7 @@ class PinnedBuffer(Buffer):
     def __init__(self, driver: Driver, nbytes: int) -> None:
         self.nbytes = nbytes
         memory = _create(driver, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, nbytes)
-        access = cl.map_flags.READ | cl.map_flags.WRITE
+        access: Any = cl.map_flags.READ | cl.map_flags.WRITE
         mapping: Any = cl.enqueue_map_buffer(driver.side_queue, memory, access, 0, (nbytes,), "u1")
         self.host = mapping[0]
 

@@ -93,8 +93,8 @@ class DriverProgram(Program):
         return KernelFunction(self.driver, self._mailbox, kernel, wrapper, parameters)
 
     def _derived(self, what: str, make: Callable[[], bytes]) -> bytes:
-        key = [what, repr(self._source), self._compiled, cache.fingerprint("backends/opencl")]
-        return cache.fetch(key, make)
+        ours = cache.fingerprint("backends/opencl")
+        return cache.fetch([what, repr(self._source), self._compiled, ours], make)
 
     @functools.cached_property
     def _meanings(self) -> Any:

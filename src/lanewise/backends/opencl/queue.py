@@ -175,7 +175,8 @@ def _device_memory(place: Place) -> Any:
 
 def _host_bytes(place: Place) -> Any:
     memory: Any = place.memory
-    return (memory.host if isinstance(memory, Buffer) else memory)[place.offset :]
+    data: Any = memory.host if isinstance(memory, Buffer) else memory
+    return data[place.offset :]
 
 
 def _box(place: Place, extent: Extent) -> Any:
