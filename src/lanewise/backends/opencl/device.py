@@ -15,21 +15,19 @@ _HOW_TO_GET_ONE = (
     "(`apt install pocl-opencl-icd` or `conda install -c conda-forge pocl`)"
 )
 
+problems: list[str] = []  # the drivers and devices that `discover` could not use, a line each
+
 
 def discover() -> list[Backend]:
     """The usable devices, GPUs first."""
     devices, faults = _survey()
+    problems[:] = [*faults, *_unloadable_drivers()]
     if not devices:
-        reasons = "; ".join([*faults, *_unloadable_drivers()]) or "no OpenCL platform was found"
+        reasons = "; ".join(problems) or "no OpenCL platform was found"
         raise DeviceError(f"{reasons}: {_HOW_TO_GET_ONE}")
     from lanewise.backends.opencl.backend import OpenCLBackend
 
     return [OpenCLBackend(device) for device in devices]
-
-
-def problems() -> list[str]:
-    """One line for each driver or device that is installed and cannot be used."""
-    return [*_survey()[1], *_unloadable_drivers()]
 
 
 def _survey() -> tuple[list[Any], list[str]]:
