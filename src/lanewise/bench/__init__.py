@@ -1,0 +1,1 @@
+"""What `lanewise bench` measures: suites of verified kernels, on Lanewise and on its peers."""

@@ -1,0 +1,1 @@
+"""Twelve kernels of the kind that GPU courses begin with."""

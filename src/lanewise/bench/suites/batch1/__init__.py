@@ -1,0 +1,1 @@
+"""Ordinary kernels from many fields: the first of three batches."""

@@ -1,0 +1,22 @@
+// Edge strength of a grey image; the border is black.
+extern "C" __global__ void sobel(const unsigned char *image, unsigned char *edges,
+                                 int width, int height)
+{
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    int y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= width || y >= height)
+        return;
+
+    int i = y * width + x;
+    if (x == 0 || y == 0 || x == width - 1 || y == height - 1) {
+        edges[i] = 0;
+        return;
+    }
+    int across, down, strength;
+    across = image[i - width + 1] + 2 * image[i + 1] + image[i + width + 1]
+           - image[i - width - 1] - 2 * image[i - 1] - image[i + width - 1];
+    down = image[i + width - 1] + 2 * image[i + width] + image[i + width + 1]
+         - image[i - width - 1] - 2 * image[i - width] - image[i - width + 1];
+    strength = abs(across) + abs(down);
+    edges[i] = strength > 255 ? 255 : strength;
+}

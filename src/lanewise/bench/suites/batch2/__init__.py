@@ -1,0 +1,1 @@
+"""Ordinary kernels from many fields: the second of three batches."""

@@ -1,0 +1,16 @@
+// One generation of Conway's Life on a torus.
+extern "C" __global__ void game_of_life(const unsigned char *cells, unsigned char *next,
+                                        int width, int height)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= width * height)
+        return;
+
+    int x = i % width, y = i / width;
+    unsigned alive = 0;
+    for (int dy = -1; dy <= 1; dy++)
+        for (int dx = -1; dx <= 1; dx++)
+            if (dx != 0 || dy != 0)
+                alive += cells[(y + dy + height) % height * width + (x + dx + width) % width];
+    next[i] = alive == 3 || (alive == 2 && cells[i]);
+}

@@ -1,0 +1,58 @@
+"""`lanewise bench`: verify and time the benchmark kernels, beside the peers that are installed."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def bench(
+    names: Annotated[
+        list[str] | None, typer.Argument(help="Suites or kernels; all by default.")
+    ] = None,
+    device: Annotated[str | None, typer.Option(help="cpu, cuda or opencl, with :N.")] = None,
+    driver: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, help="An OpenCL CPU runtime: its library or its vendors folder."),
+    ] = None,
+    peers: Annotated[bool, typer.Option(help="Time the peers too.")] = True,
+    scale: Annotated[int, typer.Option(min=0, max=16, help="Problem size; 0 is tiny.")] = 1,
+    seconds: Annotated[float, typer.Option(min=0, help="How long to repeat each kernel.")] = 0.2,
+    output: Annotated[
+        typer.FileTextWrite | None, typer.Option("--json", help="Also save the results here.")
+    ] = None,
+) -> None:
+    """Verify and time the benchmark kernels, beside the peers that are installed."""
+    from rich.console import Console
+
+    import lanewise as lw
+    from lanewise.bench import report, session, suites
+    from lanewise.bench.peers import lanewise_on, peers_of
+
+    device = lw.device(device).name if device else lw.current_device().name
+    console = Console()
+    with Console(stderr=True).status("looking for peers") as status:
+        try:
+            benchmarks = suites.select(names or ())
+            rivals = peers_of(device, driver or ()) if peers else []
+        except LookupError as error:
+            raise typer.BadParameter(str(error)) from None
+        results = session.measure(
+            benchmarks,
+            lanewise_on(device),
+            rivals,
+            scale=scale,
+            seconds=seconds,
+            announce=lambda benchmark: status.update(benchmark.name),
+        )
+
+    console.print(report.table(results))
+    if output:
+        json.dump(asdict(results), output, indent=1)
+    for row in results.rows:
+        for name, message in row.errors.items():
+            typer.echo(f"{row.kernel}, {name}: {message}", err=True)
+    if any(name in row.errors for row in results.rows for name in results.ours):
+        raise typer.Exit(1)
