@@ -1,0 +1,154 @@
+"""A module's IR on the cpu device: owns its variables, and compiles its kernels on demand."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import struct
+import threading
+import weakref
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import llvmlite
+
+from lanewise import cache, settings
+from lanewise.backends.cpu import allocations, services
+from lanewise.backends.cpu.entry import Entry, plain_name
+from lanewise.ir.types import round_up
+from lanewise.vectorizer import abi, target
+from lanewise.vectorizer.layout import Dim3, Layout
+
+
+class Symbols(NamedTuple):
+    kernels: dict[str, tuple[abi.Slot, ...]]
+    variables: dict[str, int]  # sizes in bytes
+    aliases: dict[str, str]  # for each pointer variable, the symbol that it starts out holding
+
+
+class _Storage:
+    """The memory of one variable, which kernels can find for as long as this object lives."""
+
+    def __init__(self, size: int, address: int | None) -> None:
+        self.size = size
+        self.pointees: list[_Storage] = []
+        if address is None:
+            self.memory = ctypes.create_string_buffer(size + 256 + abi.SLACK)
+            address = round_up(ctypes.addressof(self.memory), 256)
+        self.address = address
+        allocations.register(address, size)
+        weakref.finalize(self, allocations.unregister, address)
+
+
+class Library:
+    """`variables_from` is another compilation of the same source, whose variables this one shares.
+
+    `storage` places the named variables at addresses of the caller's.
+    """
+
+    def __init__(
+        self,
+        ir: str,
+        *,
+        boundscheck: bool = True,
+        variables_from: Library | None = None,
+        storage: Mapping[str, int] | None = None,
+    ) -> None:
+        self._ir, self._boundscheck, self._places = ir, boundscheck, storage or {}
+        compiler = cache.fingerprint("ir", "vectorizer")
+        self._key = [compiler, llvmlite.__version__, cache.digest([ir])]
+        kernels, images, aliases = json.loads(cache.fetch(["symbols", *self._key], self._survey))
+        self._images = {name: abi.Image(*image) for name, image in images.items()}
+        self.symbols = Symbols(
+            {name: tuple(abi.Slot(*slot) for slot in slots) for name, slots in kernels.items()},
+            {name: image.size for name, image in self._images.items() if image.public},
+            aliases,
+        )
+        self._public: dict[str, _Storage] = variables_from._public if variables_from else {}
+        self._constants: dict[str, _Storage] = {}
+        self._entries: dict[tuple[str, Dim3, bool], Entry] = {}
+        self._lock = threading.RLock()
+        for name in self._places:
+            self.variable(name)
+
+    def _survey(self) -> bytes:
+        from lanewise.vectorizer.variables import survey
+
+        return json.dumps(survey(self._ir)).encode()
+
+    def variable(self, symbol: str) -> tuple[int, int]:
+        """The address and size of a `__device__` or `__constant__` variable."""
+        with self._lock:
+            storage = self._storage(symbol, self._images, {})
+        return storage.address, storage.size
+
+    def _storage(
+        self, name: str, images: Mapping[str, abi.Image], own: dict[str, _Storage]
+    ) -> _Storage:
+        """`own` takes the constants that the optimizer made up for one kernel."""
+        image = self._images.get(name) or images[name]
+        home = (
+            own if name not in self._images else self._public if image.public else self._constants
+        )
+        if name not in home:
+            home[name] = storage = _Storage(image.size, self._places.get(name))
+            data = bytes.fromhex(image.data)
+            ctypes.memmove(storage.address, data, len(data))
+            for offset, other, extra in image.pointers:
+                pointee = self._storage(other, images, own)
+                storage.pointees.append(pointee)
+                ctypes.c_uint64.from_address(storage.address + offset).value = (
+                    pointee.address + extra
+                )
+        return home[name]
+
+    def entry(self, symbol: str, block: Dim3, *, huge: bool = False) -> Entry:
+        with self._lock:
+            if (symbol, block, huge) not in self._entries:
+                self._entries[symbol, block, huge] = self._load(symbol, block, huge)
+            return self._entries[symbol, block, huge]
+
+    def _load(self, symbol: str, block: Dim3, huge: bool) -> Entry:
+        request = self._request(symbol, block, huge)
+
+        def build() -> bytes:
+            from lanewise.vectorizer.pipeline import compile_kernel
+
+            code, description = compile_kernel(self._ir, request)
+            images = {n: None if n in self._images else i for n, i in description.images.items()}
+            text = json.dumps(description._asdict() | {"images": images}).encode()
+            return struct.pack("<Q", len(text)) + text + code
+
+        packed = cache.fetch(["kernel", *self._key, repr(request)], build)
+        end = 8 + struct.unpack_from("<Q", packed)[0]
+        description = _decode(json.loads(packed[8:end]), self._images)
+        own: dict[str, _Storage] = {}
+        used = {name: self._storage(name, description.images, own) for name in description.images}
+        addresses = {
+            abi.symbol("variable", name): storage.address for name, storage in used.items()
+        }
+        code = services.runtime().link(packed[end:], addresses, description.imports)
+        code.variables = used
+        wider = None if huge else lambda: self.entry(symbol, block, huge=True)
+        return Entry(plain_name(symbol), self.symbols.kernels[symbol], description, code, wider)
+
+    def _request(self, symbol: str, block: Dim3, huge: bool) -> abi.Request:
+        return abi.Request(
+            symbol, block, target.find(settings.cpu_target()), self._boundscheck, huge
+        )
+
+    def stages(self, symbol: str, block: Dim3) -> dict[str, str]:
+        """The text of each stage of a compile, in order."""
+        from lanewise.vectorizer.pipeline import compile_kernel
+
+        found = {"clang": self._ir}
+        compile_kernel(self._ir, self._request(symbol, block, False), found.__setitem__)
+        return found
+
+
+def _decode(fields: dict[str, Any], known: Mapping[str, abi.Image]) -> abi.Description:
+    block, *rest = fields["layout"]
+    fields["layout"] = Layout(tuple(block), *rest)
+    fields["sites"] = [abi.Site(*site) for site in fields["sites"]]
+    fields["images"] = {n: known.get(n) or abi.Image(*i) for n, i in fields["images"].items()}
+    return abi.Description(**fields)

@@ -1,0 +1,116 @@
+"""Arranges memory accesses to suit vectors: interleaves local arrays and merges neighbours."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lanewise.errors import CompileError
+from lanewise.ir import types
+from lanewise.ir.model import Block, Function, Instruction, defined_by
+from lanewise.ir.types import Struct
+from lanewise.vectorizer import abi, ops
+from lanewise.vectorizer.divergence import interleaved
+
+_LONGEST_GROUP = 8
+
+Group = list[tuple[int, Instruction]]
+"""Accesses that differ only by a constant displacement, each with that displacement."""
+
+
+def interleave_locals(function: Function) -> None:
+    """Mark the local arrays whose address is never taken, so that lanes' elements can alternate.
+
+    An index that all lanes share then touches consecutive memory.
+    """
+    arrays = {inst: 1 for inst in function.instructions() if inst.op == "local"}
+    if (total := sum(array.numbers[0] for array in arrays)) > abi.LOCAL_LIMIT:
+        raise CompileError(
+            f"{function.name} has {total} bytes of local arrays; the limit is {abi.LOCAL_LIMIT}"
+        )
+    for number, each in enumerate(arrays):
+        each.numbers += (number,)  # copies of the instruction name the same array
+    for inst in function.instructions():
+        for position, operand in enumerate(inst.operands):
+            if (array := defined_by(operand, "local")) and array in arrays:
+                size = types.size(ops.accessed(inst)[0]) if inst.op in ("load", "store") else 0
+                if position == 0 and 0 < size <= inst.align:
+                    arrays[array] = max(arrays[array], size)
+                else:
+                    del arrays[array]
+    for array, unit in arrays.items():
+        array.align, array.flags = unit, frozenset({"interleaved"})
+
+
+def merge_neighbours(function: Function) -> None:
+    """Turn accesses to adjacent elements, such as the fields of a float4, into one.
+
+    They then share a bounds check, and a few wide accesses serve all of them.
+    """
+    for block in function.blocks:
+        for op in ("load", "store"):
+            moved: dict[Instruction, list[Instruction]] = {}
+            for group in _groups(block, op):
+                for run in _adjacent_runs(group):
+                    moved |= _merge(function, block, run)
+            if moved:
+                block.body = [new for inst in block.body for new in moved.get(inst, [inst])]
+    casts = (inst for inst in function.instructions() if inst.op == "bitcast")
+    function.substitute({c: c.operands[0] for c in casts if c.operands[0].type == c.type})
+
+
+def _groups(block: Block, op: str) -> Iterator[Group]:
+    """Nothing that could touch the same memory lies between the members of a group."""
+    groups: dict[tuple[object, ...], Group] = {}
+    for inst in block.body:
+        plain = inst.op == op and not inst.flags and not interleaved(inst.operands[0])
+        if plain:
+            terms, displacement = ops.linear(inst.operands[2])
+            size = types.size(ops.accessed(inst)[0])
+            key = (inst.operands[0], inst.operands[1], frozenset(terms.items()), size)
+        if ops.has_effect(inst) or (op == "store" and inst.op == "load"):
+            repeats = plain and any(at == displacement for at, _ in groups.get(key, ()))
+            if not plain or key not in groups or repeats:
+                yield from groups.values()
+                groups = {}
+        if plain:
+            groups.setdefault(key, []).append((displacement, inst))
+
+
+def _adjacent_runs(group: Group) -> Iterator[list[Instruction]]:
+    size = types.size(ops.accessed(group[0][1])[0])
+    ordered = sorted(group, key=lambda member: member[0])
+    start = 0
+    for end in range(1, len(ordered) + 1):
+        apart = end == len(ordered) or ordered[end][0] - ordered[end - 1][0] != size
+        if apart or end - start == _LONGEST_GROUP:
+            if end - start > 1:
+                yield [inst for _, inst in ordered[start:end]]
+            start = end
+
+
+def _merge(
+    function: Function, block: Block, run: list[Instruction]
+) -> dict[Instruction, list[Instruction]]:
+    """What replaces each access of a run. Loads move up to the first, stores down to the last."""
+    places = {inst: i for i, inst in enumerate(block.body) if inst in run}
+    loads = run[0].op == "load"
+    anchor = (min if loads else max)(run, key=places.__getitem__)
+    kind = ops.accessed(run[0])[0]
+    builder = ops.Builder(function, Block(""))
+    builder.location = anchor.location
+    start, size, offset = anchor.operands[:3]
+    offset = builder.binary("add", offset, -run.index(anchor) * types.size(kind))
+    # Narrow fields of one aligned word, such as a pixel, are cheapest taken apart in registers.
+    total = len(run) * types.size(kind)
+    word = f"i{8 * total}" if total in (2, 4) and run[0].align >= total else None
+    piece = f"i{types.bits(kind)}" if word else kind
+    if not loads:
+        values = [builder.cast(store.operands[3], piece) for store in run]
+        values = [builder.join(values, word)] if word else values
+        builder.add("store", "void", start, size, offset, *values)
+        return {store: builder.block.body if store is anchor else [] for store in run}
+    wide = builder.add("load", word or Struct((kind,) * len(run)), start, size, offset)
+    parts = builder.split(wide, piece, len(run)) if word else builder.parts(wide)
+    for load, part in zip(run, parts, strict=True):
+        load.op, load.operands = "bitcast", [part]  # its users need not change
+    return {anchor: [*builder.block.body, anchor]}

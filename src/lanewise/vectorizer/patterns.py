@@ -1,0 +1,48 @@
+"""Sorts memory accesses by how their lanes lie in memory. Emitter and cost model both go by this."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+from lanewise.ir import types
+from lanewise.ir.model import Instruction
+from lanewise.vectorizer import ops
+from lanewise.vectorizer.divergence import Divergence, interleaved
+from lanewise.vectorizer.target import Target
+
+
+class Pattern(Enum):
+    SCALAR = "one address"
+    ROWS = "one address for each row"
+    CONTIGUOUS = "consecutive elements"
+    SHUFFLED = "close together: wide accesses and shuffles"
+    SPACED = "far apart at constant distances: one scalar access a lane"
+    SCATTERED = "anywhere: a gather or a scatter"
+    ACROSS = "the same element of each lane's local array"
+
+
+def classify(access: Instruction, shapes: Divergence, target: Target) -> Pattern:
+    start, size, offset = (shapes[value] for value in access.operands[:3])
+    element, count = ops.accessed(access)
+    step, stores = types.size(element), access.op == "store"
+    if unit := interleaved(access.operands[0]):
+        return Pattern.ACROSS if offset.uniform and unit == step else Pattern.SCATTERED
+    if not (start.uniform and size.uniform) or offset.varying:
+        return Pattern.SCATTERED
+    if offset.uniform:
+        return Pattern.SCALAR
+    if access.op == "atomic":
+        return Pattern.SCATTERED
+    offsets = offset.offsets
+    if not offsets:
+        return Pattern.SCATTERED if stores else Pattern.ROWS
+    if offsets == tuple(range(0, step * len(offsets), step)) and (count == 1 or not stores):
+        return Pattern.CONTIGUOUS
+    extent = (max(offsets) - min(offsets)) // step + count
+    close = extent <= max(4, 2 * count) * len(offsets) and not any(at % step for at in offsets)
+    dense = extent == count * len(offsets) == count * len(set(offsets))
+    return (
+        Pattern.SHUFFLED
+        if close and (not stores or dense or target.masks(step))
+        else Pattern.SPACED
+    )

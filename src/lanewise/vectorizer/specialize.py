@@ -1,0 +1,112 @@
+"""Has LLVM optimize one kernel, as scalar code, for one block shape.
+
+Requires clang's unoptimized IR. Guarantees that only the kernel and what it can call remain, that
+calls are inlined unless they recurse or are indirect, and that there is no `switch`.
+
+The optimizer is told that the target is a GPU: it then avoids the transformations, such as jump
+threading, that copy code under divergent branches.
+"""
+
+from __future__ import annotations
+
+import re
+
+import llvmlite.binding as llvm
+
+from lanewise.errors import CompileError
+from lanewise.vectorizer import target
+from lanewise.vectorizer.layout import Dim3, block_limit
+
+_INLINE_THRESHOLD = 20_000
+_INDIRECT_CALL = re.compile(r"^ +(?:%\S+ = )?(?:tail )?call [^@\n]*%[\w.]+\(", re.MULTILINE)
+_SYNCHRONIZES = re.compile(r"__lw_(?:barrier|syncwarp|shuffle|ballot)|^ +fence ", re.MULTILINE)
+
+
+def specialize(ir: str, kernel: str, block: Dim3, huge: bool, *, optimize: bool = True) -> str:
+    target.initialize()
+    ir = _define_primitives(ir, block, huge)
+    ir = re.sub(r"^attributes .*", lambda m: m[0].replace(" noinline", ""), ir, flags=re.MULTILINE)
+    if _SYNCHRONIZES.search(ir):
+        # To LLVM, `restrict` also rules out other threads' stores, even across a barrier.
+        ir = re.sub(r"^define .*", lambda m: m[0].replace(" noalias", ""), ir, flags=re.MULTILINE)
+    with llvm.create_context() as context:
+        try:
+            module = llvm.parse_assembly(ir, context)
+        except RuntimeError as error:
+            raise CompileError(f"the cpu device cannot read this IR: {error}") from None
+        with module:
+            _hide_unused(module, {kernel} | _address_taken(ir))
+            _optimize(module, optimize)
+            return str(module)
+
+
+def _define_primitives(ir: str, block: Dim3, huge: bool) -> str:
+    """Replace the headers' id functions by constants, and by calls that carry their ranges."""
+    x, y, _ = block
+    limits = [block_limit(extent, huge) for extent in block]
+
+    def source(name: str, low: int, high: int) -> str:
+        return f"call range(i32 {low}, {high - (high >> 31 << 32)}) i32 @lw.{name}()"
+
+    def choice(kind: str, options: list[str]) -> str:
+        lines = [f"%o{i} = {option}" for i, option in enumerate(options)]
+        for i in range(1, len(options)):
+            lines.append(f"%is{i} = icmp eq i32 %0, {i}")
+            lines.append(f"%s{i} = select i1 %is{i}, {kind} %o{i}, {kind} %{'os'[i > 1]}{i - 1}")
+        return "\n".join([*lines, f"ret {kind} %s{len(options) - 1}"])
+
+    threads = [source(f"thread{a}", 0, n) if n > 1 else "add i32 0, 0" for a, n in enumerate(block)]
+    bodies = {
+        "thread": choice("i32", threads),
+        "block": choice("i32", [source(f"block{a}", 0, n) for a, n in enumerate(limits)]),
+        "grid_size": choice("i32", [source(f"grid{a}", 1, n + 1) for a, n in enumerate(limits)]),
+        "block_size": choice("i32", [f"add i32 0, {extent}" for extent in block]),
+        "launch_value": choice("i64", [f"call i64 @lw.value{i}()" for i in range(4)]),
+        "lane": "\n".join(f"%t{axis} = {thread}" for axis, thread in enumerate(threads))
+        + f"\n%a = mul i32 %t1, {x}\n%b = mul i32 %t2, {x * y}\n%c = add i32 %a, %b"
+        + "\n%d = add i32 %c, %t0\n%e = and i32 %d, 31\nret i32 %e",
+    }
+
+    def define(found: re.Match[str]) -> str:
+        head = f"{found[1]} @__lw_{found[2]}({'i32' if found[3] else ''})"
+        return f"define internal {head} alwaysinline {{\n{bodies[found[2]]}\n}}"
+
+    pattern = rf"^declare .*(i\d\d) @__lw_({'|'.join(bodies)})\((.*?)\).*"
+    pure = "() memory(none) nounwind willreturn speculatable nosync\n"
+    sources = [f"i32 @lw.{name}{axis}" for name in ("thread", "block", "grid") for axis in range(3)]
+    sources += [f"i64 @lw.value{i}" for i in range(4)]
+    ir = re.sub(r"^@llvm\.(?:compiler\.)?used = .*", "", ir, flags=re.MULTILINE)
+    ir = re.sub(pattern, define, ir, flags=re.MULTILINE)
+    return ir + "".join(f"declare {head}{pure}" for head in sources)
+
+
+def _address_taken(ir: str) -> set[str]:
+    """What an indirect call might reach. Its pointer may come from another kernel or the host."""
+    if not _INDIRECT_CALL.search(ir):
+        return set()
+    code = re.sub(r"^!.*", "", ir, flags=re.MULTILINE)
+    return set(re.findall(r"ptr(?: noundef)? @([\w.$]+)(?![\w.$(])", code))
+
+
+def _hide_unused(module: llvm.ModuleRef, keep: set[str]) -> None:
+    for function in module.functions:
+        if not function.is_declaration:
+            function.linkage = "external" if function.name in keep else "internal"
+    for variable in module.global_variables:
+        head = str(variable).partition(" = ")[2].split(" global ")
+        if len(head) > 1 and not variable.is_declaration and not re.search(r'\(3\)|"', head[0]):
+            variable.linkage = "external"  # other kernels may read or write it
+
+
+def _optimize(module: llvm.ModuleRef, optimize: bool) -> None:
+    gpu = llvm.Target.from_triple("nvptx64-nvidia-cuda")
+    with (
+        gpu.create_target_machine("sm_70", "+ptx80") as machine,
+        target.passes(machine, inlining=_INLINE_THRESHOLD) as builder,
+        builder.getModulePassManager() if optimize else llvm.ModulePassManager() as manager,
+    ):
+        if not optimize:
+            manager.add_always_inliner_pass()
+            manager.add_global_dead_code_eliminate_pass()
+        manager.add_lower_switch_pass()
+        manager.run(module, builder)
