@@ -1,3 +1,97 @@
 """GPU kernels in Python, CUDA C++ or OpenCL C, on a GPU or on the CPU at SIMD speed."""
 
+import importlib
+from typing import TYPE_CHECKING, Any, cast
+
+from lanewise.errors import (
+    ArgumentError,
+    CompileError,
+    DeviceError,
+    Error,
+    KernelFault,
+    OutOfBounds,
+    OutOfMemory,
+    UnknownName,
+)
+from lanewise.runtime import arithmetic as _arithmetic
+
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from lanewise.display.buffers import GLBuffer
+    from lanewise.display.canvas import Canvas
+    from lanewise.display.environment import DisplayError
+    from lanewise.display.picture import save_image
+    from lanewise.display.scene import Camera, Scene
+    from lanewise.display.viewer import show
+    from lanewise.runtime.array import Array
+    from lanewise.runtime.creation import (
+        device_array,
+        device_array_like,
+        pinned_array,
+        pinned_array_like,
+        to_device,
+    )
+    from lanewise.runtime.device import (
+        Device,
+        default_stream,
+        device,
+        devices,
+        event,
+        event_elapsed_time,
+        external_stream,
+        stream,
+        synchronize,
+    )
+    from lanewise.runtime.feeds import LocalMemory
+    from lanewise.runtime.graph import Graph, graph
+    from lanewise.runtime.interop import from_dlpack
+    from lanewise.runtime.kernel import Kernel
+    from lanewise.runtime.module import Module
+    from lanewise.runtime.stream import Event, Stream
+
+# A name's module is imported when the name is first used, which keeps start-up short.
+_LAZY = {
+    "display.buffers": "GLBuffer",
+    "display.canvas": "Canvas",
+    "display.environment": "DisplayError",
+    "display.picture": "save_image",
+    "display.scene": "Camera Scene",
+    "display.viewer": "show",
+    "runtime.array": "Array",
+    "runtime.creation": "device_array device_array_like pinned_array pinned_array_like to_device",
+    "runtime.device": "Device default_stream device devices event event_elapsed_time "
+    "external_stream stream synchronize",
+    "runtime.feeds": "LocalMemory",
+    "runtime.graph": "Graph graph",
+    "runtime.interop": "from_dlpack",
+    "runtime.kernel": "Kernel",
+    "runtime.module": "Module",
+    "runtime.stream": "Event Stream",
+}
+_HOMES = {name: module for module, names in _LAZY.items() for name in names.split()}
+
+
+def _load(module: str) -> Any:
+    return importlib.import_module(f"{__name__}.{module}")
+
+
+_arithmetic.operators = lambda: cast(_arithmetic.Operators, _load("arrays.operators"))
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in _HOMES:
+            globals()[name] = getattr(_load(_HOMES[name]), name)
+        elif name == "__all__":
+            return [name for name in __dir__() if not name.startswith("_")]
+        elif not name.startswith("_") and name in _load("language.api").__all__:
+            globals()[name] = getattr(_load("language.api"), name)
+        else:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        errors = [name for name, thing in globals().items() if isinstance(thing, type(Error))]
+        errors = [name for name in errors if issubclass(globals()[name], Error)]
+        return sorted({"__version__", *errors, *_HOMES, *_load("language.api").__all__})

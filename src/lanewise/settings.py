@@ -42,6 +42,16 @@ def cpu_target() -> str | None:
     return os.environ.get("LANEWISE_CPU") or None
 
 
+def display_output() -> str | None:
+    """LANEWISE_OUTPUT: a picture file that a `Canvas` or `Scene` draws to in place of a window."""
+    return os.environ.get("LANEWISE_OUTPUT") or None
+
+
+def display_frames() -> int | None:
+    """LANEWISE_FRAMES: the number of frames after which a `Canvas` or `Scene` stops."""
+    return _positive("LANEWISE_FRAMES", 0) or None
+
+
 def _positive(name: str, default: int) -> int:
     text = os.environ.get(name, "").strip()
     if not text:

@@ -3,6 +3,7 @@
 The runtime caches, pools and validates, so a back end may trust its arguments. It reports
 failures as `lanewise.errors`. A back end's package has a module `device` whose `discover()`
 returns its `Backend`s, or raises `DeviceError` to say why there is none and how to get one.
+The module may also have `problems`, a list of reasons why there are not more.
 """
 
 from abc import ABC, abstractmethod
@@ -33,6 +34,19 @@ class Properties(NamedTuple):
     languages: tuple[Language, ...]  # Python kernels are printed in the first
     features: frozenset[str] = frozenset()  # such as "float64", or an OpenCL extension's name
     compute_capability: tuple[int, int] | None = None
+
+
+class Window:
+    """What NumPy takes an address from, and then keeps as the array's base."""
+
+    def __init__(self, owner: object, address: int, nbytes: int, writeable: bool = True) -> None:
+        self.owner = owner
+        self.__array_interface__ = {
+            "version": 3,
+            "typestr": "|u1",
+            "shape": (nbytes,),
+            "data": (address, not writeable),
+        }
 
 
 class Buffer(ABC):
@@ -130,6 +144,18 @@ class Parameter(NamedTuple):
     alignment: int = 1  # likewise
     const: bool = False  # whether what is pointed to is
     name: str = ""
+
+
+_OPENCL_SCALARS = {"char": "i1", "short": "i2", "int": "i4", "long": "i8"}
+_OPENCL_SCALARS |= {"uchar": "u1", "ushort": "u2", "uint": "u4", "ulong": "u8"}
+_OPENCL_SCALARS |= {"half": "f2", "float": "f4", "double": "f8"}
+
+# OpenCL C's number and vector types, by name, as a `Parameter`'s dtype and lanes.
+OPENCL_TYPES = {
+    f"{scalar}{lanes if lanes > 1 else ''}": (np.dtype(code), lanes)
+    for scalar, code in _OPENCL_SCALARS.items()
+    for lanes in (1, 2, 3, 4, 8, 16)
+}
 
 
 class Source(NamedTuple):
@@ -261,6 +287,10 @@ class Backend(ABC):
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
         """Memory on this device that `owner` keeps alive."""
         raise DeviceError(f"{self.properties.name} cannot use memory by its address")
+
+    def locate(self, address: int) -> int:
+        """The number of the device of this kind that an address belongs to."""
+        return 0
 
     def adopt_queue(self, handle: int) -> Queue:
         """Another library's stream."""

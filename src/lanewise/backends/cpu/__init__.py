@@ -1,0 +1,1 @@
+"""The `cpu` device: kernels vectorized across SIMD lanes, on every core."""

@@ -1,0 +1,112 @@
+"""Source text as a program on the cpu device: clang's IR, loaded as a `Library`."""
+
+import struct
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+from lanewise.backends.cpu.library import Library
+from lanewise.backends.cpu.memory import HostBuffer
+from lanewise.backends.interface import (
+    OPENCL_TYPES,
+    Buffer,
+    Dim3,
+    Function,
+    Launch,
+    Parameter,
+    Program,
+    Source,
+)
+from lanewise.errors import ArgumentError, UnknownName
+from lanewise.toolchain import frontend, signatures
+
+_LOCAL_ALIGNMENT = 128  # that of OpenCL's largest type
+_pack_local = struct.Struct("2Q").pack
+
+
+def translate(source: Source) -> str:
+    """The IR, with a pointer variable for each expression, whose initializer is its symbol."""
+    aliases = "".join(
+        f'\nextern "C" {{ __device__ void *__lw_name_{i} = (void *)&{expression}; }}'
+        for i, expression in enumerate(source.expressions)
+    )
+    settings = source.filename, source.language, source.options, source.include_dirs
+    return frontend.compile_to_ir(source.text + aliases, *settings).ir
+
+
+class CpuProgram(Program):
+    def __init__(self, source: Source, ir: str, sibling: "CpuProgram | None" = None) -> None:
+        self._ir = ir
+        self.library: Library = Library(
+            ir, boundscheck=source.boundscheck, variables_from=sibling and sibling.library
+        )
+        aliases = self.library.symbols.aliases
+        self.symbols = {
+            expression: aliases.get(f"__lw_name_{i}", "")
+            for i, expression in enumerate(source.expressions)
+        }
+        self._signatures = signatures.opencl_signatures(ir) if source.language == "opencl" else {}
+
+    def kernels(self) -> Sequence[str]:
+        return list(self.library.symbols.kernels)
+
+    def function(self, symbol: str, parameters: Sequence[Parameter]) -> Function:
+        signature = self._signatures.get(symbol)
+        return CpuFunction(self.library, symbol, signature and signature.required_block)
+
+    def parameters(self, symbol: str) -> Sequence[Parameter]:
+        result = []
+        slots = self.library.symbols.kernels[symbol]
+        for declared, slot in zip(self._signatures[symbol].parameters, slots, strict=True):
+            dtype, lanes = OPENCL_TYPES.get(declared.base_type.removesuffix("*"), (None, 1))
+            natural = 0 if dtype is None else dtype.itemsize * (4 if lanes == 3 else lanes)
+            size = slot.size if slot.kind == "value" else natural
+            const = declared.space == "constant" or "const" in declared.qualifiers.split()
+            result.append(
+                Parameter(slot.kind, dtype, lanes, size, natural or 1, const, declared.name)
+            )
+        return result
+
+    def variable(self, symbol: str) -> Buffer:
+        if symbol not in self.library.symbols.variables:
+            raise UnknownName("only __device__ and __constant__ variables can be reached")
+        return HostBuffer(*self.library.variable(symbol), self.library)
+
+
+class CpuFunction(Function):
+    def __init__(self, library: Library, symbol: str, required: Sequence[int] | None) -> None:
+        self._library = library
+        self._symbol = symbol
+        self._required = required
+        self._slots = library.symbols.kernels[symbol]
+
+    @cached_property
+    def _pack(self) -> Callable[..., bytes]:
+        sizes = (
+            {"pointer": 24, "local": 16}.get(s.kind, s.size + -s.size % 8) for s in self._slots
+        )
+        return struct.Struct("".join(f"{size}s" for size in sizes)).pack
+
+    def limits(self, block: Dim3) -> tuple[int, int]:
+        if self._required and tuple(self._required) != block:
+            required = tuple(self._required)
+            raise ArgumentError(f"{self._symbol} requires a block of {required}, not {block}")
+        return 1024, self._library.entry(self._symbol, block).shared_bytes
+
+    def configure(self, grid: Dim3, block: Dim3, shared_bytes: int, queue: Any) -> Launch:
+        entry, pack = self._library.entry(self._symbol, block), self._pack
+        values = 0, 0, 0, max([1, *(axis + 1 for axis in range(3) if grid[axis] * block[axis] > 1)])
+        local = [i for i, slot in enumerate(self._slots) if slot.kind == "local"]
+        if not local:
+            call = entry.configure(grid, shared_bytes, values)
+            return Launch(lambda *arguments: call(pack(*arguments)), entry.written)
+
+        def run_with_locals(*given: Any) -> None:
+            arguments, total = list(given), 0
+            for i in local:
+                total += -total % _LOCAL_ALIGNMENT
+                arguments[i] = _pack_local(total, given[i])
+                total += given[i]
+            entry.configure(grid, total, values)(pack(*arguments))
+
+        return Launch(run_with_locals, entry.written)

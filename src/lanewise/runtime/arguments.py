@@ -1,0 +1,144 @@
+"""Gets a launch's arrays onto one device, and host arrays back from it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanewise.errors import ArgumentError
+from lanewise.runtime import host, interop, layout, transfers
+from lanewise.runtime.array import Array, StreamLike
+from lanewise.runtime.device import Device, current_device
+from lanewise.runtime.launcher import describe_argument
+from lanewise.runtime.stream import Stream
+
+_PLAIN = (Array, np.ndarray, int, float, np.generic)
+
+
+def import_foreign(given: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+    """The arguments with other libraries' arrays viewed as ours; and those that were on a GPU."""
+    arguments, foreign = list(given), []
+    for i, argument in enumerate(given):
+        if not isinstance(argument, _PLAIN) and interop.is_foreign(argument):
+            arguments[i] = interop.as_array_or_host(argument)
+            if isinstance(arguments[i], Array):
+                foreign.append(argument)
+    return arguments, foreign
+
+
+def choose_device(kernel: str, arguments: Sequence[Any], stream: StreamLike) -> Device:
+    """Where the device arrays live; failing that the stream's device, or the current one."""
+    found = None
+    for array in _device_arrays(arguments):
+        if found is not None and array.device is not found:
+            raise ArgumentError(
+                f"{kernel} was given arrays on two devices, {found} and {array.device}; "
+                "move one with to_device(array, device=...)"
+            )
+        found = array.device
+    return found or (stream.device if isinstance(stream, Stream) else current_device())
+
+
+def _device_arrays(arguments: Sequence[Any]) -> Iterator[Array]:
+    for argument in arguments:
+        if isinstance(argument, Array):
+            yield argument
+        elif isinstance(argument, tuple):
+            yield from _device_arrays(argument)
+
+
+class _Copied(NamedTuple):
+    position: int
+    data: NDArray[Any]
+    array: Array
+
+
+class HostArrays:
+    """Puts a device array in the place of each NumPy array among the arguments."""
+
+    def __init__(self, arguments: list[Any], stream: Stream, takes_strides: bool) -> None:
+        self._stream = stream
+        self._takes_strides = takes_strides
+        self._copied: list[_Copied] = []
+        self._any = False
+        for position, argument in enumerate(arguments):
+            if isinstance(argument, np.ndarray | tuple):
+                arguments[position] = self._replace(position, argument)
+        if len(self._copied) > 1:
+            self._keep_aliases()
+
+    def __bool__(self) -> bool:
+        return self._any
+
+    def upload(self) -> None:
+        for _, data, array in self._copied:
+            transfers.upload(array, data, self._stream)
+
+    def download(self, written: frozenset[int], kernel: str, names: Sequence[str]) -> None:
+        """Copy back what the kernel may have written, unless it wrote a read-only array."""
+        changed = [copied for copied in self._copied if copied.position in written]
+        for position, data, array in changed:
+            if data.flags.writeable:
+                continue
+            before = np.ascontiguousarray(data, array.dtype).tobytes()
+            if array.copy_to_host(stream=self._stream).tobytes() != before:
+                which = describe_argument(kernel, position, names)
+                raise ArgumentError(f"{which} is read-only, but the kernel writes to it")
+        for _, data, array in changed:
+            if data.flags.writeable:
+                transfers.download(data, array, self._stream)
+
+    def _replace(self, position: int, argument: Any) -> Any:
+        if isinstance(argument, tuple):
+            return tuple(self._replace(position, part) for part in argument)
+        if not isinstance(argument, np.ndarray):
+            return argument
+        if isinstance(argument, np.ma.MaskedArray):
+            raise ArgumentError("a kernel cannot see a masked array's mask; pass array.filled()")
+        self._any = True
+        device, flags, dtype = self._stream.device, argument.flags, argument.dtype
+        if (
+            device.backend.is_host
+            and (self._takes_strides or flags.c_contiguous)
+            and flags.aligned
+            and dtype.kind in "biufcmMV"
+            and not dtype.hasobject
+            and dtype == host.native(dtype)
+        ):
+            array = interop.from_host(device, argument)
+            if self._takes_strides or flags.writeable:
+                return array
+        array = Array.empty(device, argument.shape, host.native(dtype))
+        self._copied.append(_Copied(position, argument, array))
+        return array
+
+    def _keep_aliases(self) -> None:
+        """Make arrays that overlap on the host overlap in the same way on the device."""
+        spans = []
+        for _, data, array in self._copied:
+            low, high = layout.span(data.shape, data.strides, data.itemsize)
+            address = host.address_of(data)
+            spans.append((address + low, address + high, address, data, array))
+        groups: list[list[Any]] = []
+        end = 0
+        for span in sorted(spans, key=lambda span: span[0]):
+            if span[0] >= end:
+                groups.append([])
+            groups[-1].append(span)
+            end = max(end, span[1])
+        for group in groups:
+            if len(group) > 1:
+                self._share_memory(group)
+
+    def _share_memory(self, group: list[Any]) -> None:
+        if all(self._takes_strides or data.flags.c_contiguous for *_, data, _ in group):
+            start = group[0][0] // 16 * 16
+            memory = self._stream.device.allocate(max(span[1] for span in group) - start)
+            for _, _, address, data, array in group:
+                array.memory, array.strides, array.offset = memory, data.strides, address - start
+            return
+        first: dict[Any, Array] = {}
+        for _, _, address, data, array in group:
+            same = first.setdefault((address, data.shape, data.strides, data.dtype), array)
+            array.memory = same.memory
