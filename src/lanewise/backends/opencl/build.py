@@ -80,6 +80,7 @@ def _split_options(driver: Driver, source: Source) -> tuple[bytes, bytes]:
         elif not re.fullmatch(r"-O\d", flag):  # drivers always optimize, and have no such flag
             flags.append(flag)
     if has_includes(source):
+        folders.append(".")
         flags += [f'-I "{f}"' if shlex.quote(f) != f else f"-I {f}" for f in folders]
     return "".join(lines).encode(), " ".join(flags).encode(errors="surrogateescape")
 
