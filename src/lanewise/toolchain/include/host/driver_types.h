@@ -7,9 +7,8 @@
 #ifdef __LANEWISE_DECLARATIONS__
 typedef struct dim3 { unsigned x, y, z; } dim3;
 #else
-#include <host_defines.h>
 #include <limits.h>
-#include <vector_types.h>
+#include <lanewise/cuda/vector_types.h>
 #endif
 
 #include <lanewise/cuda_errors.h>

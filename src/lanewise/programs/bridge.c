@@ -1,0 +1,52 @@
+// The native part of the bridge. bridge.py puts the API's declarations before this, and an entry
+// point for each function after it.
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+// Gives the address of the Python function of that name.
+void *(*lanewise_resolve)(const char *name);
+
+// <<<...>>> pushes its four values, and the kernel's stub pops them. A kernel's arguments are
+// evaluated in between, and may launch kernels themselves.
+enum { NESTING = 32 };
+static _Thread_local struct { dim3 grid, block; size_t shared; uintptr_t stream; } pushed[NESTING];
+static _Thread_local unsigned depth;
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, uintptr_t stream) {
+    if (depth == NESTING) return cudaErrorLaunchMaxDepthExceeded;
+    pushed[depth++] = (__typeof__(*pushed)){grid, block, shared, stream};
+    return cudaSuccess;
+}
+
+unsigned __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared, uintptr_t *stream) {
+    __typeof__(*pushed) top = {0};  // a kernel called as a plain function gets an empty grid
+    if (depth) top = pushed[--depth];
+    *grid = top.grid, *block = top.block, *shared = top.shared, *stream = top.stream;
+    return cudaSuccess;
+}
+
+static void say(const char *text) { (void)!write(STDERR_FILENO, text, strlen(text)); }
+
+static void report_crash(int number, siginfo_t *info, void *context) {
+    say("lanewise: the program's host code ");
+    if (number == SIGABRT) say("aborted (SIGABRT)\n");
+    else if (number == SIGFPE) say("crashed: an integer division by zero or overflow (SIGFPE)\n");
+    else if (number == SIGBUS) say("crashed: a bus error (SIGBUS)\n");
+    else if (number != SIGSEGV) say("crashed: it reached a trap or an illegal instruction\n");
+    else if ((uintptr_t)info->si_addr < 4096) say("crashed: it used a null pointer (SIGSEGV)\n");
+    else say("crashed: it used a bad pointer, or its stack overflowed (SIGSEGV)\n");
+    raise(number);  // the handler has been reset, so the process ends with this signal
+}
+
+void lanewise_report_crashes(void) {
+    static char spare_stack[1 << 16];
+    sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, 0);
+    struct sigaction action = {
+        .sa_sigaction = report_crash,
+        .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND | SA_NODEFER,
+    };
+    int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) sigaction(fatal[i], &action, 0);
+}

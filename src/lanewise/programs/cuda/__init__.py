@@ -1,0 +1,9 @@
+"""The CUDA runtime API. Each function named as in cuda_runtime_api.h implements that function.
+
+A function returns nothing for success, and raises `CudaError` for any other code. All work runs
+when it is submitted, which is one of the orders that CUDA allows.
+"""
+
+from lanewise.programs.cuda.errors import guard
+
+__all__ = ["guard"]

@@ -1,0 +1,223 @@
+"""Launches, the attributes of kernels, and occupancy."""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import partial
+
+from lanewise.backends.interface import Dim3, Extent
+from lanewise.errors import KernelFault
+from lanewise.programs import clock, console, memory
+from lanewise.programs.cuda import units
+from lanewise.programs.cuda.errors import CudaError, Fault, asynchronous, require
+from lanewise.programs.cuda.properties import DEFAULT_SHARED_BYTES, PROPERTIES
+from lanewise.programs.cuda.streams import streams, submit
+from lanewise.programs.cuda.work import Work
+from lanewise.programs.declarations import C, CData, clear, ffi
+from lanewise.programs.observer import Box
+
+MAX_COOPERATIVE_BLOCKS = max(1024, PROPERTIES["multiProcessorCount"] * 32)  # a thread each
+_MAX_SHAPES = 512  # remembered for each kernel
+_ORDINARY_BLOCK = (256, 1, 1)
+
+Run = Callable[[bytes], None]
+
+
+class Kernel:
+    """A `__global__` function."""
+
+    def __init__(self, unit: units.Unit, symbol: str) -> None:
+        self.library, self.symbol = unit.library(), symbol
+        slots = self.library.symbols.kernels[symbol]
+        self.sizes = [0 if slot.kind == "pointer" else slot.size for slot in slots]
+        self.dynamic_limit: int | None = None  # if the program has set one
+        self.runs: dict[tuple[int, ...], Run] = {}
+        self.last_block: Dim3 = _ORDINARY_BLOCK
+
+    def pack(self, arguments: CData) -> bytes:
+        packed = b""
+        for i, size in enumerate(self.sizes):
+            if size:
+                packed += ffi.buffer(ffi.cast("char *", arguments[i]), size)[:] + bytes(-size % 8)
+            else:
+                packed += memory.pointer_argument(ffi.cast("uintptr_t *", arguments[i])[0])
+        return packed
+
+    def static_bytes(self, block: Dim3) -> int:
+        with clock.stopped():
+            return self.library.entry(self.symbol, block).shared_bytes
+
+    def dynamic_room(self, block: Dim3) -> int:
+        if self.dynamic_limit is not None:
+            return self.dynamic_limit
+        return DEFAULT_SHARED_BYTES - self.static_bytes(block)
+
+    def configure(self, shape: tuple[int, ...], cooperative: bool) -> Run:
+        grid, block, shared_bytes = (
+            (shape[0], shape[1], shape[2]),
+            (shape[3], shape[4], shape[5]),
+            shape[6],
+        )
+        _check_shape("grid", grid, PROPERTIES["maxGridSize"])
+        _check_shape("block", block, PROPERTIES["maxThreadsDim"])
+        if math.prod(block) > (most := PROPERTIES["maxThreadsPerBlock"]):
+            raise _refusal(f"its block {block} has more than {most} threads")
+        if shared_bytes > (room := self.dynamic_room(block)):
+            why = f"it asks for {shared_bytes} bytes of dynamic shared memory, and {room} are left"
+            raise _refusal(why, "InvalidValue")
+        self.last_block = block
+        with clock.stopped():
+            entry = self.library.entry(self.symbol, block)
+            if not cooperative:
+                return entry.configure(grid, shared_bytes)
+            require(math.prod(grid) <= MAX_COOPERATIVE_BLOCKS, "CooperativeLaunchTooLarge")
+
+        def run_with_counter(packed: bytes) -> None:
+            counter = memory.allocate(8, "internal")  # where cooperative_groups.h meets
+            memory.fill(Box(counter.address), Extent(8), b"\0")
+            entry.configure(grid, shared_bytes, (counter.address, 0, 0, 0))(packed)
+
+        return run_with_counter
+
+
+class _Kernels(dict[int, Kernel]):
+    def __missing__(self, stub: int) -> Kernel:
+        require(stub in units.kernels, "InvalidDeviceFunction")
+        return self.setdefault(stub, Kernel(*units.kernels[stub]))
+
+
+_kernels = _Kernels()
+units.on_reset.append(_kernels.clear)
+_refusals: set[str] = set()
+
+
+def _refusal(why: str, name: str = "InvalidConfiguration") -> CudaError:
+    """A GPU says nothing of this, and a program that checks nothing goes on to wrong results."""
+    if why not in _refusals:
+        _refusals.add(why)
+        console.complain(f"a launch was refused: {why}")
+    return CudaError(name)
+
+
+def _check_shape(what: str, shape: Dim3, limit: Dim3) -> None:
+    if 0 in shape:
+        raise _refusal(f"its {what} {shape} is empty")
+    if any(map(operator.gt, shape, limit)):
+        raise _refusal(f"its {what} {shape} is over the limit of {limit}")
+
+
+def _prepare(
+    stub: int, grid: CData, block: CData, arguments: CData, shared_bytes: int, cooperative: bool
+) -> tuple[Run, bytes]:
+    kernel = _kernels[stub]
+    shape = grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, cooperative
+    run = kernel.runs.get(shape)
+    if run is None:
+        if len(kernel.runs) >= _MAX_SHAPES:
+            kernel.runs.clear()
+        run = kernel.runs[shape] = kernel.configure(shape, cooperative)
+    return run, kernel.pack(arguments)
+
+
+def _execute(run: Run, packed: bytes) -> None:
+    if units.before_launch:
+        for update in list(units.before_launch.values()):
+            update()
+    try:
+        run(packed)
+    except KernelFault as fault:
+        Fault.record(fault)
+
+
+def launch_work(
+    stub: int, grid: CData, block: CData, arguments: CData, shared: int, cooperative: bool = False
+) -> Work:
+    ready = _prepare(stub, grid, block, arguments, shared, cooperative)
+    return Work(C.cudaGraphNodeTypeKernel, partial(_execute, *ready))
+
+
+@asynchronous
+def cudaLaunchKernel(
+    stub: int, grid: CData, block: CData, arguments: CData, shared_bytes: int, stream: int
+) -> None:
+    if streams[stream].graph is None:
+        _execute(*_prepare(stub, grid, block, arguments, shared_bytes, False))
+    else:
+        submit(stream, launch_work(stub, grid, block, arguments, shared_bytes))
+
+
+@asynchronous
+def cudaLaunchCooperativeKernel(
+    stub: int, grid: CData, block: CData, arguments: CData, shared_bytes: int, stream: int
+) -> None:
+    submit(stream, launch_work(stub, grid, block, arguments, shared_bytes, cooperative=True))
+
+
+@asynchronous
+def cudaLaunchKernelExC(config: CData, stub: int, arguments: CData) -> None:
+    given = (config[0].attrs[i] for i in range(config[0].numAttrs))
+    together = any(a.id == C.cudaLaunchAttributeCooperative and a.val.cooperative for a in given)
+    launch = cudaLaunchCooperativeKernel if together else cudaLaunchKernel
+    launch(stub, config.gridDim, config.blockDim, arguments, config.dynamicSmemBytes, config.stream)
+
+
+def cudaFuncGetAttributes(attributes: CData, stub: int) -> None:
+    kernel = _kernels[stub]
+    require(attributes)
+    clear(attributes)
+    attributes.sharedSizeBytes = kernel.static_bytes(kernel.last_block)
+    attributes.maxDynamicSharedSizeBytes = kernel.dynamic_room(kernel.last_block)
+    attributes.maxThreadsPerBlock = PROPERTIES["maxThreadsPerBlock"]
+    attributes.numRegs = (
+        PROPERTIES["regsPerMultiprocessor"] // PROPERTIES["maxThreadsPerMultiProcessor"]
+    )
+    attributes.ptxVersion = attributes.binaryVersion = (
+        10 * PROPERTIES["major"] + PROPERTIES["minor"]
+    )
+    attributes.preferredShmemCarveout = C.cudaSharedmemCarveoutDefault
+
+
+def cudaFuncSetAttribute(stub: int, attribute: int, value: int) -> None:
+    kernel = _kernels[stub]
+    if attribute == C.cudaFuncAttributeMaxDynamicSharedMemorySize:
+        room = PROPERTIES["sharedMemPerBlockOptin"] - kernel.static_bytes(kernel.last_block)
+        require(0 <= value <= room)
+        kernel.dynamic_limit = value
+        kernel.runs.clear()
+    else:
+        require(attribute == C.cudaFuncAttributePreferredSharedMemoryCarveout)
+
+
+def cudaFuncSetCacheConfig(stub: int, config: int) -> None:
+    """A CPU's caches cannot be configured."""
+    require(stub in units.kernels, "InvalidDeviceFunction")
+
+
+cudaFuncSetSharedMemConfig = cudaFuncSetCacheConfig
+
+
+def cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+    blocks: CData, stub: int, block_size: int, dynamic_bytes: int
+) -> None:
+    kernel, warp = _kernels[stub], PROPERTIES["warpSize"]
+    require(block_size > 0)
+    blocks[0] = 0
+    fits = dynamic_bytes <= kernel.dynamic_room(kernel.last_block)
+    if fits and block_size <= PROPERTIES["maxThreadsPerBlock"]:
+        shared_bytes = kernel.static_bytes(kernel.last_block) + dynamic_bytes
+        blocks[0] = min(
+            PROPERTIES["maxBlocksPerMultiProcessor"],
+            PROPERTIES["maxThreadsPerMultiProcessor"] // (-(-block_size // warp) * warp),
+            PROPERTIES["sharedMemPerMultiprocessor"] // max(shared_bytes, 1),
+        )
+
+
+def cudaOccupancyAvailableDynamicSMemPerBlock(
+    dynamic_bytes: CData, stub: int, blocks: int, block_size: int
+) -> None:
+    kernel = _kernels[stub]
+    require(blocks > 0 and block_size > 0)
+    share = PROPERTIES["sharedMemPerMultiprocessor"] // blocks - kernel.static_bytes(
+        kernel.last_block
+    )
+    dynamic_bytes[0] = max(0, min(share, kernel.dynamic_room(kernel.last_block)))

@@ -1,0 +1,75 @@
+"""Allocations, copies and fills by raw address, on the cpu device."""
+
+import numpy as np
+
+from lanewise.backends.cpu import allocations
+from lanewise.backends.cpu.memory import pack_pointer
+from lanewise.backends.interface import Extent
+from lanewise.programs import observer
+from lanewise.programs.declarations import ffi
+from lanewise.programs.observer import Allocation, Box, Kind
+from lanewise.runtime import staging
+from lanewise.runtime.device import device
+
+cpu = device("cpu")
+
+_SMALL = 1 << 16
+
+
+def allocate(nbytes: int, kind: Kind, width: int = 0, pitch: int = 0) -> Allocation:
+    """Memory that lives as long as the result. Raises `OutOfMemory`."""
+    memory = cpu.allocate(nbytes)
+    assert memory.buffer.address is not None
+    allocation = Allocation(memory.buffer.address, nbytes, kind, memory, width, pitch)
+    observer.current.allocated(allocation)
+    return allocation
+
+
+def adopt(address: int, nbytes: int) -> Allocation:
+    """Lets kernels reach the program's own memory, as long as the result lives."""
+    allocation = Allocation(address, nbytes, "registered", cpu.backend.adopt(address, nbytes, None))
+    observer.current.allocated(allocation)
+    return allocation
+
+
+def room(address: int) -> int | None:
+    """The bytes from an address to the end of its allocation, if kernels can reach it."""
+    found = allocations.find(address)
+    return found[0] + found[1] - address if found else None
+
+
+def pointer_argument(address: int) -> bytes:
+    """A kernel's pointer parameter, with the bounds of what it points into."""
+    return pack_pointer(address, *allocations.nearest(address) or (0, 0))
+
+
+def span(box: Box, extent: Extent) -> int:
+    """The bytes from a box's first to its last."""
+    return (extent.depth - 1) * box.slice_pitch + (extent.height - 1) * box.row_pitch + extent.width
+
+
+def copy(target: Box, source: Box, extent: Extent) -> None:
+    """Copies a box that is not empty."""
+    if extent.width <= _SMALL and extent.height == extent.depth == 1:
+        to, start = ffi.cast("char *", target.address), ffi.cast("char *", source.address)
+        ffi.memmove(to, start, extent.width)
+    else:
+        staging.copy_on_host(_view(target, extent), _view(source, extent))
+    observer.current.copied(target, source, extent)
+
+
+def fill(target: Box, extent: Extent, pattern: bytes) -> None:
+    """Repeats a pattern, whose length divides the width, over a box that is not empty."""
+    element = f"u{len(pattern)}" if len(pattern) <= 8 else f"V{len(pattern)}"
+    _view(target, extent).view(element)[...] = np.frombuffer(pattern, element)[0]
+    observer.current.written(target, extent)
+
+
+def zero(address: int, nbytes: int) -> None:
+    """Clears new memory, which still counts as undefined."""
+    _view(Box(address), Extent(nbytes))[...] = 0
+
+
+def _view(box: Box, extent: Extent) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:
+    data = ffi.buffer(ffi.cast("char *", box.address), span(box, extent))
+    return np.ndarray(extent[::-1], np.uint8, data, strides=(box.slice_pitch, box.row_pitch, 1))

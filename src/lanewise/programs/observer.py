@@ -1,0 +1,70 @@
+"""Lets a tool, such as the checker, watch what a program does with the device."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from lanewise.backends.cpu.library import Library
+    from lanewise.backends.interface import Extent
+    from lanewise.errors import KernelFault
+    from lanewise.runtime.memory import Memory
+
+# "pinned" and "registered" are host memory; "internal" holds the runtime's own records.
+Kind = Literal["device", "managed", "pinned", "registered", "array", "buffer", "internal"]
+
+
+class Allocation(NamedTuple):
+    """Memory that a program asked for and kernels can reach."""
+
+    address: int
+    nbytes: int
+    kind: Kind
+    owner: "Memory | object"
+    width: int = 0  # if it is pitched, the bytes of each row that are not padding
+    pitch: int = 0
+
+
+class Box(NamedTuple):
+    """Where one side of a copy or a fill starts, and how its rows and slices are spaced."""
+
+    address: int
+    row_pitch: int = 0
+    slice_pitch: int = 0
+
+
+class Observer:
+    """A tool overrides what it needs, and sets `current` before the program is loaded."""
+
+    def load(self, ir: str, storage: Mapping[str, int]) -> "Library":
+        """Makes the library through which the kernels of this IR are launched."""
+        from lanewise.backends.cpu.library import Library
+
+        return Library(ir, storage=storage)
+
+    def allocated(self, allocation: Allocation) -> None:
+        """New memory, whose contents are undefined unless it is "registered"."""
+
+    def freed(self, allocation: Allocation) -> None:
+        """Memory is about to be freed. Keeping `allocation` keeps it from being reused."""
+
+    def bad_free(self, address: int) -> None:
+        """The program tried to free something that is not a live allocation."""
+
+    def copied(self, target: Box, source: Box, extent: "Extent") -> None:
+        """A copy has been made. Either side may be ordinary host memory."""
+
+    def written(self, target: Box, extent: "Extent") -> None:
+        """A fill has been made, or the host has been let in to write."""
+
+    def faulted(self, fault: "KernelFault") -> None:
+        """A launch ended in a fault, which the program will get as an error code."""
+        from lanewise.programs.console import complain
+
+        complain(str(fault))
+
+    def exiting(self, status: int) -> int:
+        """The program's destructors have run. Returns the status to exit with."""
+        return status
+
+
+current = Observer()

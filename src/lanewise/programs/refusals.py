@@ -1,0 +1,105 @@
+"""Says in one line which left-out feature a program uses, in place of the compiler's errors."""
+
+import os
+import re
+
+from lanewise.errors import CompileError
+
+# Features, by the headers that bring them in.
+_HEADERS = {
+    r"cublas\w*\.h": "cuBLAS",
+    r"cufft\w*\.h": "cuFFT",
+    r"curand\w*\.h": "cuRAND",
+    r"cusparse\w*\.h": "cuSPARSE",
+    r"cusolver\w*\.h": "cuSOLVER",
+    r"cudnn\w*\.h": "cuDNN",
+    r"npp\w*\.h": "NPP",
+    r"nccl\.h": "NCCL",
+    r"nvjpeg\w*\.h": "nvJPEG",
+    r"nvml\.h": "NVML",
+    r"nvrtc\.h": "NVRTC",
+    r"thrust/.*": "Thrust",
+    r"cub/.*": "CUB",
+    r"(cutlass|cute)/.*": "CUTLASS",
+    r"mma\.h": "the tensor cores' API (WMMA)",
+    r"cuda_fp[468]\.h": "arithmetic on floats of 8 bits or fewer",
+    r"cuda(GL|EGL|Typedefs|Profiler)\.h": "the CUDA driver API",
+    r"cuda/[\w/]*": "this part of libcu++",
+}
+
+# Features, by the names that programs use.
+_NAMES = {
+    r"CU[a-z_]\w+|cu[A-Z]\w+|CUDA_(SUCCESS|ERROR_\w+)": "the CUDA driver API",
+    r"nvcuda|wmma": "the tensor cores' API (WMMA)",
+    r"cl_(image|sampler|channel)\w*|cl\w*(Image|Sampler)\w*": "the use of images in OpenCL",
+    r"cl\w*SVM\w*|clCreatePipe|clCreateProgramWithIL": "OpenCL 2",
+    r"cudaIpc\w+": "sharing memory between processes",
+    r"cuda\w*Mipmap\w*|tex\w+(Lod|Grad)": "the use of mipmaps",
+    r"cuda\w*External\w+": "sharing with Vulkan and Direct3D",
+    r"__cluster_dims__|this_cluster|cluster_group": "the use of block clusters",
+    r"cudaStream(TailLaunch|FireAndForget)": "launching a kernel from device code",
+}
+
+_ERROR = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?error: (.*)", re.MULTILINE)
+_INCLUDED_FROM = re.compile(r"^In file included from (.+):(\d+):$", re.MULTILINE)
+_UNKNOWN_NAME = re.compile(r"(?:undeclared \w+|unknown type name|no \w+ named) '(\w+)'")
+_DEVICE_LAUNCH = re.compile(
+    r"reference to __global__ function .* in __(global|device)__|kernel launch from"
+)
+_ASSEMBLY = re.compile(
+    r'^ +(?:%\S+ = )?(?:tail )?call [^"@]* asm [^"]*"[^"]+".*!dbg (!\d+)', re.MULTILINE
+)
+
+
+class Unsupported(CompileError):
+    """A program uses a feature that is left out."""
+
+    def __init__(self, file: str, line: str, feature: str) -> None:
+        super().__init__(f"{file}:{line}: error: {feature} is not supported by `lanewise run`")
+
+
+def explain(error: CompileError) -> CompileError:
+    """The refusal behind clang's errors, if there is one, or else those errors."""
+    log = str(error)
+    # A toolkit that is installed with the system's headers is found, and then fails to parse.
+    places = _INCLUDED_FROM.findall(log) + [found[:2] for found in _ERROR.findall(log)]
+    for (file, line), (inner, _) in zip(places, places[1:], strict=False):
+        if inner.startswith("/usr/include/") and (feature := _feature(_HEADERS, inner[13:])):
+            return Unsupported(file, line, feature)
+
+    for file, line, message in _ERROR.findall(log):
+        feature = None
+        if missing := re.match(r"'(.+)' file not found", message):
+            feature = _feature(_HEADERS, missing[1])
+        elif unknown := _UNKNOWN_NAME.search(message):
+            feature = _feature(_NAMES, unknown[1])
+        elif _DEVICE_LAUNCH.search(message):
+            feature = "launching a kernel from device code"
+        elif re.search("constraint '.*' in asm", message):
+            feature = "inline PTX"
+        if feature:
+            return Unsupported(file, line, feature)
+    return CompileError(re.sub(r"\n\d+ errors? generated.*", "", log))
+
+
+def check_device_code(ir: str) -> None:
+    """Refuses what clang compiles but no CPU can run."""
+    if " asm " in ir and (found := _ASSEMBLY.search(ir)):
+        raise Unsupported(*_place(ir, found[1]), "inline PTX")
+
+
+def _feature(table: dict[str, str], name: str) -> str | None:
+    found = (feature for pattern, feature in table.items() if re.fullmatch(pattern, name))
+    return next((f"{feature} ({name})" for feature in found), None)
+
+
+def _place(ir: str, location: str) -> tuple[str, str]:
+    """The file and line of a debug location."""
+    from lanewise.ir.parser import unescape
+
+    def field(node: str, name: str) -> str:
+        found = re.search(rf'^{node} = .*[( ]{name}: ("[^"]*"|[!\d]+)', ir, re.MULTILINE)
+        return found[1] if found else ""
+
+    name = field(field(field(location, "scope"), "file"), "filename")
+    return os.fsdecode(unescape(name[1:-1])), field(location, "line")
