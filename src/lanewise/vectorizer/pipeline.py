@@ -14,6 +14,7 @@ from lanewise.ir.printer import format_function
 from lanewise.ir.verifier import verify
 from lanewise.vectorizer import abi, accesses, costs, layout, ops, ranges, variables, waits
 from lanewise.vectorizer.abi import Request
+from lanewise.vectorizer.choices import separate_choices
 from lanewise.vectorizer.divergence import Divergence
 from lanewise.vectorizer.emit.calls import RUNTIME
 from lanewise.vectorizer.emit.kernel import emit_kernel
@@ -24,6 +25,7 @@ from lanewise.vectorizer.inductions import split_inductions
 from lanewise.vectorizer.lower import lower
 from lanewise.vectorizer.regions import split_regions
 from lanewise.vectorizer.specialize import specialize
+from lanewise.vectorizer.streams import mark_streams
 from lanewise.vectorizer.target import passes
 
 Trace = Callable[[str, str], None]
@@ -90,6 +92,7 @@ class _Compilation:
         request, kernel = self.request, functions[0]
         waits.mark_polling_calls(functions)
         waits.require_lock_step(functions)
+        separate_choices(kernel)
         accesses.interleave_locals(kernel)
         accesses.merge_neighbours(kernel)
         whole = Divergence(ssa.close_loops(kernel), None)
@@ -97,6 +100,7 @@ class _Compilation:
             ops.tidy(kernel)
             whole = Divergence(ssa.close_loops(kernel), None)
         ranges.annotate(whole.flow, request.block, request.huge)
+        mark_streams(whole.flow)
         waits.add_polls(kernel)
         waits.require_meeting(whole.schedule, lambda inst: inst.op in ops.BARRIERS or None)
         collectives = [inst for inst in kernel.instructions() if inst.op in ops.COLLECTIVES]

@@ -34,7 +34,7 @@ def atomic(lanes: Lanes, inst: Instruction, *, used: bool) -> None:
                 : len(results)
             ]
 
-        return lanes.each_lane([at, *values], results, one)
+        return lanes.each_lane([at, *values], results, one, brief=plain)
 
     if at.lanes:
         found = in_turn(at, update is _plain)

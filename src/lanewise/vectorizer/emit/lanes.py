@@ -162,8 +162,13 @@ class Lanes:
         operands: Sequence[Reg],
         results: Sequence[str],
         body: Callable[[Reg, list[Reg]], Sequence[Reg]],
+        *,
+        brief: bool = False,
     ) -> list[Reg]:
-        """Run `body` on the running lanes in order, giving it the lane and that lane's operands."""
+        """Run `body` on the running lanes in order, giving it the lane and that lane's operands.
+
+        A `brief` body is worth an unrolled copy for when all lanes are running.
+        """
         w = self.w
 
         def buffer(element: str, key: object) -> tuple[Reg, str]:
@@ -177,18 +182,8 @@ class Lanes:
         outputs = [buffer(element, ~i) for i, element in enumerate(results)]
         for reg, (place, stored) in inputs.items():
             w.store(w.convert("zext", reg, stored), place)
-        everyone, zero = self.mask == self.mask.constant(1), constant("i64", 0)
-        turns = (
-            w.repeat(zero.constant(self.count))
-            if everyone
-            else w.loop(
-                w.bits(self.mask),
-                lambda left: w.binary("and", left, w.binary("add", left, -1)),
-                zero,
-            )
-        )
-        with turns as state:
-            lane = state if everyone else w.intrinsic("cttz", state, state, TRUE)
+
+        def turn(lane: Reg) -> None:
             scalars = {
                 reg: w.convert("trunc", w.load(stored, 0, at(lane, place, stored)), reg.element)
                 for reg, (place, stored) in inputs.items()
@@ -196,6 +191,26 @@ class Lanes:
             found = body(lane, [scalars.get(reg, reg) for reg in operands])
             for reg, (place, stored) in zip(found, outputs, strict=True):
                 w.store(w.convert("zext", reg, stored), at(lane, place, stored))
+
+        def everyone() -> list[Reg]:
+            together = min(8, self.count) if brief else 1
+            with w.repeat(constant("i64", self.count // together)) as index:
+                for i in range(together):
+                    turn(w.binary("add", w.binary("mul", index, together), i))
+            return []
+
+        def some() -> list[Reg]:
+            def drop_lowest(left: Reg) -> Reg:
+                return w.binary("and", left, w.binary("add", left, -1))
+
+            with w.loop(w.bits(self.mask), drop_lowest, constant("i64", 0)) as left:
+                turn(w.intrinsic("cttz", left, left, TRUE))
+            return []
+
+        if brief or self.mask == self.mask.constant(1):
+            w.choose(w.all(self.mask), everyone, some, hint="")
+        else:
+            some()
         return [
             w.convert("trunc", w.load(stored, self.count, place), element)
             for element, (place, stored) in zip(results, outputs, strict=True)

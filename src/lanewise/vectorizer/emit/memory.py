@@ -15,7 +15,7 @@ from lanewise.vectorizer import ops, ranges
 from lanewise.vectorizer.divergence import interleaved
 from lanewise.vectorizer.emit.guards import guard
 from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes
-from lanewise.vectorizer.emit.writer import TRUE, UNLIKELY, Reg, constant, sequence
+from lanewise.vectorizer.emit.writer import NONTEMPORAL, TRUE, UNLIKELY, Reg, constant, sequence
 from lanewise.vectorizer.patterns import Pattern, classify
 
 _BUFFER_WORDS = 64 * 9  # the runtime's offsets, then up to eight elements for each lane
@@ -127,6 +127,23 @@ class Access:
         first = self.w.offset(self.base(), self.lanes.first(self.offset, row))
         return self.w.offset(first, distance)
 
+    def prefetch(self) -> None:
+        """Ask for what a leaping access will want a few trips from now, going by its last leap."""
+        lanes, w, (least, most) = self.lanes, self.w, self.shape.span
+        import os
+        D=int(os.environ.get("LW_PF") or 4)
+        if "leaps" not in self.inst.flags or not D:
+            return
+        last = w.variable("i64", ("last offset", self.inst))
+        w.prologue.append(f"store i64 0, {last}")
+        leap = w.binary("sub", lanes.first(self.offset), w.load("i64", 0, last))
+        w.store(lanes.first(self.offset), last)
+        ahead = w.binary("mul", leap, D)
+        for row in lanes.rows_of(self.offset):
+            for distance in range(least, most + 1, 64):
+                at = w.offset(w.offset(self.row(row), ahead), distance)
+                w.do(f"call void @llvm.prefetch({at}, i32 0, i32 3, i32 1)")
+
     def slowly(self, values: Sequence[Reg]) -> list[Reg]:
         """Have the runtime load each lane, or store `values`."""
         lanes, w = self.lanes, self.w
@@ -207,6 +224,8 @@ def _load_rows(access: Access) -> None:
 def _load_wide(access: Access) -> list[Reg]:
     lanes, w, offsets = access.lanes, access.w, access.shape.offsets
     element, distances = access.element, range(0, access.bytes, access.step)
+    if access.pattern is not Pattern.SPACED:
+        access.prefetch()
 
     def row(number: int) -> list[Reg]:
         if access.pattern is Pattern.CONTIGUOUS:
@@ -252,7 +271,36 @@ def store(lanes: Lanes, inst: Instruction) -> None:
         masks = pattern is Pattern.CONTIGUOUS and lanes.unit.target.masks(access.step)
         fits = w.both(access.fits(), TRUE if masks else w.all(lanes.mask))
         mask = lanes.mask if masks else lanes.mask.constant(1)
-        w.choose(fits, lambda: _store_wide(access, values, mask), lambda: access.slowly(values))
+
+        def wide() -> Sequence[Reg]:
+            if (bypass := _bypasses_cache(access)) is None:
+                return _store_wide(access, values, mask)
+            return w.choose(
+                bypass,
+                lambda: _store_wide(access, values, mask.constant(1), streaming=True),
+                lambda: _store_wide(access, values, mask),
+                hint="",
+            )
+
+        w.choose(fits, wide, lambda: access.slowly(values))
+
+
+def _bypasses_cache(access: Access) -> Reg | None:
+    """Whether a store fills whole cache lines of an array too large to stay cached.
+
+    Writing those straight to memory saves reading them first.
+    """
+    lanes, w, (least, most) = access.lanes, access.w, access.shape.span
+    size = lanes.length * access.bytes
+    dense = most - least + access.bytes == size and len(set(access.shape.offsets)) == lanes.length
+    import os
+    if "streams" not in access.inst.flags or not dense or size % 64 or access.pattern is Pattern.SPACED or not lanes.unit.target.x86_masks:
+        return None
+    tests = [w.compare("uge", lanes.first(access.size), int(os.environ.get("LW_NT") or 16) << 20), w.all(lanes.mask)]
+    for row in lanes.rows_of(access.offset):
+        address = w.convert("ptrtoint", access.row(row, least), "i64")
+        tests.append(w.compare("eq", w.binary("and", address, 63), 0))
+    return w.both(*tests)
 
 
 def _last_lane(lanes: Lanes) -> Reg:
@@ -273,10 +321,10 @@ def _scatter(access: Access, values: list[Reg]) -> None:
             w.store(value, w.offset(scalars[0], i * access.step))
         return []
 
-    lanes.each_lane([at, *values], [], one)
+    lanes.each_lane([at, *values], [], one, brief=True)
 
 
-def _store_wide(access: Access, values: list[Reg], mask: Reg) -> list[Reg]:
+def _store_wide(access: Access, values: list[Reg], mask: Reg, streaming: bool = False) -> list[Reg]:
     lanes, w, offsets = access.lanes, access.w, access.shape.offsets
     pieces = zip(w.cut(mask, lanes.length), *(w.cut(v, lanes.length) for v in values), strict=True)
     for number, (active, *columns) in enumerate(pieces):
@@ -300,7 +348,9 @@ def _store_wide(access: Access, values: list[Reg], mask: Reg) -> list[Reg]:
                 if dense
                 else sequence("i1", [int(p in source) for p in places])
             )
-        if active == active.constant(1):
+        if streaming:
+            w.do(f"store {data}, {access.row(number, least)}, align 64{NONTEMPORAL}")
+        elif active == active.constant(1):
             w.store(data, access.row(number, least), access.volatile)
         else:
             w.do(f"call void @llvm.masked.store({data}, {access.row(number, least)}, {active})")

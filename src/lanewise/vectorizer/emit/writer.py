@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from lanewise.ir.types import bits, signed
 
-LIKELY, UNLIKELY = ", !prof !0", ", !prof !1"
-METADATA = (
-    '!0 = !{!"branch_weights", i32 2000, i32 1}\n!1 = !{!"branch_weights", i32 1, i32 2000}\n'
-)
+LIKELY, UNLIKELY, NONTEMPORAL = ", !prof !0", ", !prof !1", ", !nontemporal !2"
+METADATA = """
+!0 = !{!"branch_weights", i32 2000, i32 1}
+!1 = !{!"branch_weights", i32 1, i32 2000}
+!2 = !{i32 1}
+"""
 
 
 class Reg(NamedTuple):
@@ -129,13 +131,13 @@ class Writer:
         self.begin(after)
 
     def choose(
-        self, condition: Reg, usual: Callable[[], Sequence[Reg]], rare: Callable[[], Sequence[Reg]]
+        self, condition: Reg, usual: Callable[[], Sequence[Reg]], rare: Callable[[], Sequence[Reg]], hint: str = LIKELY
     ) -> Sequence[Reg]:
         """The results of `usual` if `condition` holds, else those of `rare`."""
         if condition == TRUE:
             return usual()
         labels, after, ends = (self.label(), self.label()), self.label(), []
-        self.branch(condition, *labels, LIKELY)
+        self.branch(condition, *labels, hint)
         for label, arm in zip(labels, (usual, rare), strict=True):
             self.begin(label)
             with self.scope():
