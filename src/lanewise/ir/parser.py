@@ -30,10 +30,15 @@ from lanewise.ir.types import Array, Struct, Type, Vector
 T = TypeVar("T")
 
 BINARY = frozenset(
-    ["add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor", "fadd", "fsub", "fmul", "fdiv", "frem"]
+    """
+    add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem
+    """.split()
 )
 CASTS = frozenset(
-    ["trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp", "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast"]
+    """
+    trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr
+    bitcast addrspacecast
+    """.split()
 )
 _LIKE_FIRST_OPERAND = frozenset({"fneg", "freeze", "insertelement", "insertvalue"})
 _TOKEN = re.compile(r'[%@c]?"[^"]*"|[%@!#$]?[-+\w.$]+|<\{|\}>|\S')

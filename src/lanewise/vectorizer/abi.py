@@ -11,7 +11,10 @@ from lanewise.ir.model import Function
 from lanewise.vectorizer.layout import Dim3, Layout
 from lanewise.vectorizer.target import Target
 
-CONTEXT = ["block0", "block1", "block2", "grid0", "grid1", "grid2", "value0", "value1", "value2", "value3", "dynamic_size", "shared", "arguments", "stop_flag", "stack_limit"]
+CONTEXT = """
+    block0 block1 block2 grid0 grid1 grid2 value0 value1 value2 value3 dynamic_size shared
+    arguments stop_flag stack_limit
+    """.split()
 """The 64-bit words that a worker's context starts with."""
 
 SLACK = 4096

@@ -45,7 +45,11 @@ from lanewise.ir.types import Struct, Type, bits
 
 EXTREMES = frozenset({"smin", "smax", "umin", "umax"})
 DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
-CONVERSIONS = frozenset(["trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp", "bitcast"])
+CONVERSIONS = frozenset(
+    """
+    trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp bitcast
+    """.split()
+)
 ARITHMETIC = BINARY | EXTREMES | CONVERSIONS | {"icmp", "fcmp", "select", "fneg", "intrinsic"}
 SOURCES = frozenset({"thread", "block", "context", "argument", "variable", "shared", "local"})
 ACCESSES = frozenset({"load", "store", "atomic"})

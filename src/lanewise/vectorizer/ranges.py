@@ -14,6 +14,7 @@ from lanewise.vectorizer.layout import block_limit
 
 Interval = tuple[int, int]
 
+_USUAL_TRIPS = 12  # of a loop whose count is not known
 _NEGATED = {"eq": "ne", "lt": "ge", "le": "gt", "ne": "eq", "ge": "lt", "gt": "le"}
 
 
@@ -30,6 +31,17 @@ def inside(access: Instruction, size: int) -> bool:
     """Whether an access of `size` bytes cannot leave its allocation."""
     low, high = interval(access.operands[2])
     return low >= 0 and high + size <= (known(access.operands[1]) or 0)
+
+
+def trips(loop: Loop) -> float:
+    """About how often a loop goes round."""
+    for phi in loop.header.phis:
+        step = defined_by(phi.incoming(loop.latches[0]), "add")
+        if "counter" in phi.flags and phi.range and step:
+            count = (phi.range[1] - phi.range[0]) // abs(known(step.operands[1]) or 1) + 1
+            if count <= 4096:
+                return count
+    return _USUAL_TRIPS
 
 
 def annotate(flow: Flow, block_shape: layout.Dim3, huge: bool) -> None:

@@ -10,6 +10,7 @@ The earliest cut with waiting threads runs next, which keeps the block in step.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from lanewise.ir.model import Block, Function, Instruction, Value, defined_by
 from lanewise.ir.types import is_integer
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.divergence import Divergence
+from lanewise.vectorizer.ranges import trips
 
 _LONGEST_RECIPE = 24  # instructions worth recomputing in place of a spill
 
@@ -29,6 +31,7 @@ class Region:
     flow: Flow
     full: bool  # every thread of the block runs it, or none does
     barrier: Instruction | None  # where it starts
+    frequency: float = 1  # about how often a block runs it
 
 
 def split_regions(function: Function, shapes: Divergence) -> list[Region]:
@@ -41,8 +44,8 @@ def split_regions(function: Function, shapes: Divergence) -> list[Region]:
 class _Splitter:
     def __init__(self, function: Function, shapes: Divergence) -> None:
         self.function, self.shapes = function, shapes
-        self.starts: dict[Block, tuple[bool, Instruction | None]] = {
-            function.blocks[0]: (True, None)
+        self.starts: dict[Block, tuple[bool, Instruction | None, float]] = {
+            function.blocks[0]: (True, None, 1)
         }
         self.recipes: dict[Instruction, int] = {}
         self.find_recipes()
@@ -77,11 +80,13 @@ class _Splitter:
         stops = [b for b in flow.order if any(inst.op in ops.BARRIERS for inst in b.body)]
         leading = closure(stops, flow.predecessors.__getitem__)
         rejoins = {waiter for b in stops for waiter in schedule.pending[b] if waiter in leading}
+        counts = {loop: trips(loop) for loop in flow.loops}
         for block in flow.order:
             full = schedule.leader[block] is flow.order[0]
+            frequency = math.prod(count for loop, count in counts.items() if block in loop.blocks)
             if block in rejoins:
                 block = ssa.split_block(self.function, block, 0)
-                self.starts[block] = False, None
+                self.starts[block] = False, None, frequency
             while barrier := next((i for i in block.body if i.op in ops.BARRIERS), None):
                 at, number = block.body.index(barrier), (len(self.starts),)
                 del block.body[at]
@@ -92,7 +97,7 @@ class _Splitter:
                     barrier.op, barrier.operands, barrier.numbers = "tallied", [], number
                     block.body.insert(at := at + 1, barrier)
                 block = ssa.split_block(self.function, block, at)
-                self.starts[block] = full and not rejoins, barrier
+                self.starts[block] = full and not rejoins, barrier, frequency
 
     def ingredients(self, values: Iterable[Instruction]) -> set[Instruction]:
         """What must be carried across a cut for `values` to be had after it."""
@@ -122,10 +127,10 @@ class _Splitter:
 
     def regions(self) -> list[Region]:
         made = []
-        for start, (full, barrier) in self.starts.items():
+        for start, facts in self.starts.items():
             function = self.extract(start)
             ops.tidy(function)
-            made.append(Region(function, ssa.close_loops(function), full, barrier))
+            made.append(Region(function, ssa.close_loops(function), *facts))
         return made
 
     def extract(self, start: Block) -> Function:

@@ -43,12 +43,21 @@ _HOST = {
     "__lw_clock": "clock",
     "__lw_space": "space",
 }
-_IGNORED = frozenset(["lifetime", "assume", "dbg", "experimental", "invariant", "donothing", "prefetch", "fake"])
+_IGNORED = frozenset(
+    """
+    lifetime assume dbg experimental invariant donothing prefetch fake
+    """.split()
+)
 _ELEMENTWISE = frozenset(
-    ["sqrt", "fabs", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven", "fma", "fmuladd", "copysign", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum", "ctpop", "bswap", "bitreverse", "fshl", "fshr"]
+    """
+    sqrt fabs floor ceil trunc rint nearbyint round roundeven fma fmuladd copysign minnum maxnum
+    minimum maximum minimumnum maximumnum ctpop bswap bitreverse fshl fshr
+    """.split()
 )
 _LIBM = frozenset(
-    ["sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "exp2", "exp10", "log", "log2", "log10", "pow", "ldexp"]
+    """
+    sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow ldexp
+    """.split()
 )
 
 

@@ -19,7 +19,11 @@ from lanewise.errors import CompileError, DeviceError
 from lanewise.toolchain import clang
 from lanewise.vectorizer import abi, target
 
-PLAN = ["entry", "grid0", "grid1", "grid2", "value0", "value1", "value2", "value3", "dynamic_size", "dynamic_start", "shared_reserve", "stack_size", "stack_reserve", "fibers", "axis", "workers", "nanoseconds", "argument_bytes", "pointer_count"]
+PLAN = """
+    entry grid0 grid1 grid2 value0 value1 value2 value3 dynamic_size dynamic_start
+    shared_reserve stack_size stack_reserve fibers axis workers nanoseconds argument_bytes
+    pointer_count
+    """.split()
 """The 64-bit words that describe a configured launch."""
 
 MAX_WORKERS = 256
