@@ -40,7 +40,7 @@ def complain(message: str) -> None:
 
 
 def give_up(error: BaseException) -> NoReturn:
-    """Ends the program over a failure of ours. Most would ignore an error code, and go on wrongly."""
+    """Ends the program over a failure of ours. Most would ignore an error code."""
     release()
     libc.fflush(None)
     if not isinstance(error, Error):

@@ -68,7 +68,7 @@ def _read() -> bytes:
 
 
 def _load() -> tuple[str, dict[str, tuple[str, str, str, list[str]]], Any]:
-    import _cffi_backend
+    import _cffi_backend  # type: ignore[import-untyped]
 
     key = ["declarations", fingerprint(), cache.fingerprint("programs"), _cffi_backend.__version__]
     text, functions, module = marshal.loads(cache.fetch(key, _read))

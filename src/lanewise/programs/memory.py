@@ -1,5 +1,7 @@
 """Allocations, copies and fills by raw address, on the cpu device."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from lanewise.backends.cpu import allocations
@@ -13,7 +15,8 @@ from lanewise.runtime.device import device
 
 cpu = device("cpu")
 
-_SMALL = 1 << 16
+_SMALL = 1 << 16  # bytes, up to which a copy is not worth setting up for
+_REMEMBERED = 4096  # pointers
 
 
 def allocate(nbytes: int, kind: Kind, width: int = 0, pitch: int = 0) -> Allocation:
@@ -38,9 +41,24 @@ def room(address: int) -> int | None:
     return found[0] + found[1] - address if found else None
 
 
-def pointer_argument(address: int) -> bytes:
-    """A kernel's pointer parameter, with the bounds of what it points into."""
-    return pack_pointer(address, *allocations.nearest(address) or (0, 0))
+class _PointerArguments(dict[int, bytes]):
+    def __missing__(self, address: int) -> bytes:
+        start, nbytes = allocations.nearest(address) or (0, 0)
+        packed = pack_pointer(address, start, nbytes)
+        if start <= address < start + nbytes and len(self) < _REMEMBERED:
+            self[address] = packed
+        return packed
+
+
+_pointers, _pointers_epoch = _PointerArguments(), 0
+
+
+def pointer_arguments() -> Mapping[int, bytes]:
+    """For any address, a kernel's pointer parameter: that, and the bounds of its allocation."""
+    global _pointers, _pointers_epoch
+    if (epoch := allocations.epoch.value) != _pointers_epoch:
+        _pointers, _pointers_epoch = _PointerArguments(), epoch
+    return _pointers
 
 
 def span(box: Box, extent: Extent) -> int:

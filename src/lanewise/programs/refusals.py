@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import pairwise
 
 from lanewise.errors import CompileError
 
@@ -63,7 +64,7 @@ def explain(error: CompileError) -> CompileError:
     log = str(error)
     # A toolkit that is installed with the system's headers is found, and then fails to parse.
     places = _INCLUDED_FROM.findall(log) + [found[:2] for found in _ERROR.findall(log)]
-    for (file, line), (inner, _) in zip(places, places[1:], strict=False):
+    for (file, line), (inner, _) in pairwise(places):
         if inner.startswith("/usr/include/") and (feature := _feature(_HEADERS, inner[13:])):
             return Unsupported(file, line, feature)
 

@@ -30,10 +30,9 @@ def fetch(key: Sequence[str | bytes], build: Callable[[], tuple[bytes, Iterable[
         return marshal.dumps((result, _digests(map(str, headers))))
 
     while True:
-        result: bytes
         result, then = marshal.loads(cache.fetch(key, record))
         if fresh or (now := _digests(then)) == then:
-            return result
+            return bytes(result)
         key = [*key, repr(now)]
 
 

@@ -30,6 +30,12 @@ _GCC_ACCEPTS = (
     *("c++11-narrowing", "register", "reserved-user-defined-literal"),
     "missing-template-arg-list-after-template-kw",
 )
+# Each of these brings in most of the C++ library, so that any other header then costs little.
+# A file has only the first precompiled, and so shares it with most other files.
+_HEAVY = (
+    *("bits/stdc++.h", "iostream", "fstream", "sstream", "iomanip", "complex", "random", "thread"),
+    *("chrono", "vector", "map", "unordered_map", "functional", "string", "algorithm", "memory"),
+)
 _DIRECTIVE = re.compile(
     rb"""//[^\n]* | /\*.*?\*/ | ^[ \t]*\#[ \t]*(if|endif|include)(?:[ \t]*[<"]([^>"\n]+))?""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
@@ -174,13 +180,14 @@ def _prelude(path: str, dialect: list[str], settings: Settings) -> str:
     if "c" in dialect:
         return ""
     folders = [Path(flag[2:]) for flag in settings.preprocessor if flag.startswith("-I")]
-    names = sorted(set(_standard_headers(Path(path), folders, set())))
+    included = set(_system_headers(Path(path), folders, set()))
+    names = [name for name in _HEAVY if name in included][:1]
     first = ["cuda_runtime.h"] if "cuda" in dialect else []
     return "".join(f"#include <{name}>\n" for name in first + names)
 
 
-def _standard_headers(file: Path, folders: list[Path], seen: set[Path]) -> Iterator[str]:
-    """The C++ library's headers that a file is sure to include."""
+def _system_headers(file: Path, folders: list[Path], seen: set[Path]) -> Iterator[str]:
+    """The headers, other than the user's, that a file is sure to include."""
     directives = [
         (match[1], os.fsdecode(match[2] or b""))
         for match in _DIRECTIVE.finditer(clean(file.read_bytes(), str(file)))
@@ -198,15 +205,9 @@ def _standard_headers(file: Path, folders: list[Path], seen: set[Path]) -> Itera
             continue
         own = next((f / name for f in [file.parent, *folders] if os.path.isfile(f / name)), None)
         if own and own.resolve() not in seen:
-            yield from _standard_headers(own, folders, seen)
-        elif not own and _is_standard(name):
+            yield from _system_headers(own, folders, seen)
+        elif not own:
             yield name
-
-
-def _is_standard(name: str) -> bool:
-    library = clang.zig_folder() / "lib" / "libcxx" / "include"
-    plain = name.isidentifier() and name != "cassert"  # assert follows NDEBUG where it is included
-    return name == "bits/stdc++.h" or (plain and os.path.isfile(library / name))
 
 
 def _precompiled(prelude: str, dialect: list[str]) -> bytes:

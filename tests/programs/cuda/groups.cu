@@ -2,6 +2,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
 #include <cooperative_groups/reduce.h>
+#include <cuda/atomic>
 #include <cuda/pipeline>
 
 #include "../expect.h"
@@ -71,7 +72,7 @@ __global__ void pipelined(const int *in) {
 __global__ void whole_grid() {
     cg::grid_group grid = cg::this_grid();
     for (int round = 0; round < 5; round++) {
-        atomicAdd(&sums[round], round + 1);
+        cuda::atomic_ref<int, cuda::thread_scope_device>(sums[round]) += round + 1;
         grid.sync();
         SEE(sums[round] == (round + 1) * grid.size());
     }

@@ -19,6 +19,7 @@ from lanewise.programs.observer import Box
 MAX_COOPERATIVE_BLOCKS = max(1024, PROPERTIES["multiProcessorCount"] * 32)  # a thread each
 _MAX_SHAPES = 512  # remembered for each kernel
 _ORDINARY_BLOCK = (256, 1, 1)
+_BYTES, _WORDS = ffi.typeof("char **"), ffi.typeof("uintptr_t **")
 
 Run = Callable[[bytes], None]
 
@@ -35,12 +36,13 @@ class Kernel:
         self.last_block: Dim3 = _ORDINARY_BLOCK
 
     def pack(self, arguments: CData) -> bytes:
-        packed = b""
+        packed, pointers = b"", memory.pointer_arguments()
+        as_bytes, as_words = ffi.cast(_BYTES, arguments), ffi.cast(_WORDS, arguments)
         for i, size in enumerate(self.sizes):
             if size:
-                packed += ffi.buffer(ffi.cast("char *", arguments[i]), size)[:] + bytes(-size % 8)
+                packed += ffi.unpack(as_bytes[i], size) + bytes(-size % 8)
             else:
-                packed += memory.pointer_argument(ffi.cast("uintptr_t *", arguments[i])[0])
+                packed += pointers[as_words[i][0]]
         return packed
 
     def static_bytes(self, block: Dim3) -> int:

@@ -1,4 +1,4 @@
-"""Texture and surface objects. Each is a record in device memory, which lanewise/textures.h reads."""
+"""Texture and surface objects. Each is a record in device memory, for textures.h to read."""
 
 from lanewise.backends.interface import Extent
 from lanewise.programs import memory, observer

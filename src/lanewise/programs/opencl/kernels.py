@@ -166,7 +166,7 @@ def clGetKernelWorkGroupInfo(handle: int, device: int, name: int, *out: Any) -> 
 
 
 def _three(values: CData, dimensions: int, filler: int) -> Dim3:
-    x, y, z = *ffi.unpack(values, dimensions), *(filler,) * (3 - dimensions)
+    x, y, z = ffi.unpack(values, dimensions) + [filler] * (3 - dimensions)
     return x, y, z
 
 

@@ -58,10 +58,12 @@ _DEVICE = _COMMON | {
     "DOUBLE_FP_CONFIG": words(_IEEE | C.CL_FP_ROUND_TO_ZERO | C.CL_FP_ROUND_TO_INF),
     "PROFILING_TIMER_RESOLUTION": words(1),
     "EXECUTION_CAPABILITIES": words(C.CL_EXEC_KERNEL),
-    "QUEUE_PROPERTIES": words(C.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | C.CL_QUEUE_PROFILING_ENABLE),
+    "QUEUE_PROPERTIES": words(
+        C.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | C.CL_QUEUE_PROFILING_ENABLE
+    ),
     "PRINTF_BUFFER_SIZE": words(1 << 20),
     "PARTITION_TYPE": b"",
-}  # fmt: skip
+}
 _DEVICE |= {
     f"{kind}_VECTOR_WIDTH_{name}": uint(name != "HALF")  # work-items fill the CPU's vectors
     for kind in ("PREFERRED", "NATIVE")
