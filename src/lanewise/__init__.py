@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from lanewise.runtime.feeds import LocalMemory
     from lanewise.runtime.graph import Graph, graph
     from lanewise.runtime.interop import from_dlpack
+    from lanewise.runtime.jit.kernel import PythonKernel, jit
     from lanewise.runtime.kernel import Kernel
     from lanewise.runtime.module import Module
     from lanewise.runtime.stream import Event, Stream
@@ -65,6 +66,7 @@ _LAZY = {
     "runtime.feeds": "LocalMemory",
     "runtime.graph": "Graph graph",
     "runtime.interop": "from_dlpack",
+    "runtime.jit.kernel": "PythonKernel jit",
     "runtime.kernel": "Kernel",
     "runtime.module": "Module",
     "runtime.stream": "Event Stream",

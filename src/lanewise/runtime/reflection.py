@@ -42,8 +42,8 @@ struct __sized<_T, decltype(char(sizeof(_T)))> : __list<sizeof(_T), alignof(_T)>
 template <> struct __sized<void> : __list<0, 1> {};
 template <class _T, bool = __is_enum(_T)> struct __coded : __list<0, 1> {};
 template <class _T> struct __coded<_T, true> : __coded<__underlying_type(_T)> {};
-template <class _T> struct __coded<_T *, false> : __coded<unsigned long long> {};
 %s
+template <class _T> struct __coded<_T *, false> : __coded<unsigned long long> {};
 template <class _T, int _C = 0> struct __element
     : __join<__list<_C>, typename __coded<_T>::__type, typename __sized<_T>::__type> {};
 template <class _T, int _C> struct __element<const _T, _C> : __element<_T, 1> {};

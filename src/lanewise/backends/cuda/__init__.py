@@ -1,0 +1,1 @@
+"""The `cuda` device: NVIDIA GPUs, through the driver API and NVRTC."""

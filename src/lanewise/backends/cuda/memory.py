@@ -1,0 +1,49 @@
+"""GPU memory, and page-locked host memory."""
+
+import struct
+
+import numpy as np
+from cuda.bindings import driver as cu
+
+from lanewise.backends.cuda.context import Context
+from lanewise.backends.interface import Buffer, Window
+
+pack_pointer = struct.Struct("Q").pack
+
+
+class Addressed(Buffer):
+    """Memory that `owner` keeps alive."""
+
+    address: int
+
+    def __init__(self, address: int, nbytes: int, owner: object) -> None:
+        self.address = address
+        self.nbytes = nbytes
+        self._owner = owner
+
+    def pointer(self, offset: int) -> bytes:
+        return pack_pointer(self.address + offset)
+
+
+class _Allocation:
+    def __init__(self, context: Context, address: int, free: object) -> None:
+        self._release = context.release
+        self._arguments = free, address
+
+    def __del__(self) -> None:
+        self._release(*self._arguments, wait=True)
+
+
+def allocate(context: Context, nbytes: int) -> Buffer:
+    address = int(context(cu.cuMemAlloc, nbytes))
+    return Addressed(address, nbytes, _Allocation(context, address, cu.cuMemFree))
+
+
+def allocate_pinned(context: Context, nbytes: int) -> Buffer:
+    """Kernels reach it too, by the same address."""
+    flags = cu.CU_MEMHOSTALLOC_PORTABLE | cu.CU_MEMHOSTALLOC_DEVICEMAP
+    address = int(context(cu.cuMemHostAlloc, nbytes, flags))
+    owner = _Allocation(context, address, cu.cuMemFreeHost)
+    buffer = Addressed(address, nbytes, owner)
+    buffer.host = np.asarray(Window(owner, address, nbytes))
+    return buffer

@@ -1,0 +1,1 @@
+"""The `lanewise` command: one file for each subcommand."""
