@@ -1,6 +1,7 @@
 """A context on one device, and the translation of its driver's failures into our errors."""
 
 import functools
+import os
 import threading
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
@@ -22,7 +23,10 @@ _CRASHED = (
 class Driver:
     """What the buffers, queues and programs of one device share."""
 
+    forked = False  # from a process that had started OpenCL, whose threads are gone
+
     def __init__(self, device: Any) -> None:
+        self.refuse_if_forked()
         self.device = device
         self.name: str = device.name.strip()
         # Held while queueing: a kernel's arguments are state, and so is the order between queues.
@@ -33,6 +37,13 @@ class Driver:
             self.side_queue: Any = cl.CommandQueue(self.context)
         except cl.Error as error:
             raise DeviceError(f"the OpenCL driver of {self.name} does not start: {error}") from None
+
+    def refuse_if_forked(self) -> None:
+        if self.forked:
+            raise DeviceError(
+                "OpenCL was started before this process was forked, and would hang here; "
+                "start processes with multiprocessing's 'spawn' method, or use the cpu device"
+            )
 
     def explain(self, error: Any) -> Error:
         if error.code in _NO_MEMORY:
@@ -46,6 +57,10 @@ class Driver:
             f"work on {self.name} failed ({detail}). If a kernel reached outside its memory, "
             "running it on the cpu device will show the line"
         )
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: setattr(Driver, "forked", True))
 
 
 class _HasDriver(Protocol):
@@ -65,6 +80,7 @@ def translating(
 
     @functools.wraps(method)
     def translated(self: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        self.driver.refuse_if_forked()
         try:
             return method(self, *args, **kwargs)
         except cl.Error as error:

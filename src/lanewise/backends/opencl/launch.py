@@ -85,13 +85,16 @@ class KernelFunction(Function):
             [index for index, kind in enumerate(kinds) if kind == wanted]
             for wanted in ("pointer", "value", "local")
         )
-        lock, mailbox, report = self.driver.lock, self._mailbox, self._mailbox.pointer
+        driver, mailbox = self.driver, self._mailbox
+        lock, report = driver.lock, mailbox.pointer
         queues, commands, (size, block) = queue.queues, queue.commands, shape
         # set_arg takes 6 µs to find out that it was given bytes.
         set_memory, set_bytes = kernel.set_arg, kernel._set_arg_buf
         enqueue: Any = cl.enqueue_nd_range_kernel
 
         def run(*arguments: Any) -> None:
+            if driver.forked:
+                driver.refuse_if_forked()
             try:
                 with lock:
                     for index in pointers:

@@ -136,19 +136,17 @@ class CommandQueue(Queue):
     def wait(self, marker: Any) -> None:
         self._enqueue(_cl._enqueue_barrier_with_wait_list, [marker.event])
 
+    @translating
     def synchronize(self) -> None:
-        try:
-            if self is self.queues.default and self.queues.current is not self:
-                with self.driver.lock:
-                    self.queues.turn_to(self)
-            last = self.last
-            self.commands.finish()
-            # clFinish says nothing of a command that failed.
-            if last is not None and (status := last.get_info(_STATUS)) < _COMPLETE:
-                self.last = None
-                raise self.driver.crash(f"a command ended with status {status}")
-        except cl.Error as error:
-            raise self.driver.explain(error) from None
+        if self is self.queues.default and self.queues.current is not self:
+            with self.driver.lock:
+                self.queues.turn_to(self)
+        last = self.last
+        self.commands.finish()
+        # clFinish says nothing of a command that failed.
+        if last is not None and (status := last.get_info(_STATUS)) < _COMPLETE:
+            self.last = None
+            raise self.driver.crash(f"a command ended with status {status}")
 
 
 class EventMarker(Marker):

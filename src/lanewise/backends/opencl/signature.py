@@ -7,19 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyopencl as cl
 
-from lanewise.backends.interface import Parameter, Source
+from lanewise.backends.interface import OPENCL_TYPES, Parameter, Source
 from lanewise.backends.opencl import build
 from lanewise.backends.opencl.driver import Driver
 from lanewise.errors import CompileError
 
-_INTEGERS = {"char": "i1", "short": "i2", "int": "i4", "long": "i8"}
-_UNSIGNED = {"uchar": "u1", "ushort": "u2", "uint": "u4", "ulong": "u8"}
-_SCALARS = _INTEGERS | _UNSIGNED | {"half": "f2", "float": "f4", "double": "f8"}
-_BUILT_IN = {
-    f"{scalar}{lanes if lanes > 1 else ''}": (np.dtype(code), lanes)
-    for scalar, code in _SCALARS.items()
-    for lanes in (1, 2, 3, 4, 8, 16)
-}
 _EXTENSIONS = {"half": "cl_khr_fp16", "double": "cl_khr_fp64"}
 _SPACES = {
     cl.kernel_arg_address_qualifier.GLOBAL: "__global",
@@ -64,7 +56,7 @@ def is_handle(declaration: Declaration) -> bool:
 
 
 def needs_probe(declaration: Declaration) -> bool:
-    return declaration.type not in (*_BUILT_IN, "void") and not is_handle(declaration)
+    return declaration.type not in (*OPENCL_TYPES, "void") and not is_handle(declaration)
 
 
 def probe(driver: Driver, source: Source, types: Iterable[str]) -> dict[str, Meaning]:
@@ -73,7 +65,7 @@ def probe(driver: Driver, source: Source, types: Iterable[str]) -> dict[str, Mea
     present = driver.device.extensions.split()
     known = [
         name
-        for name in _BUILT_IN
+        for name in OPENCL_TYPES
         if _EXTENSIONS.get(name.rstrip("0123456789"), present[0]) in present
     ]
     lines = [f"#pragma OPENCL EXTENSION {e} : enable" for e in _EXTENSIONS.values() if e in present]
@@ -105,8 +97,8 @@ def parameter(declaration: Declaration, meanings: Mapping[str, Meaning]) -> Para
     name, space, spelled, const = declaration
     kind: Any = {"": "value", "__local": "local"}.get(space, "pointer")
     built_in, size, alignment = meanings.get(spelled, (spelled, 0, 1))
-    if built_in not in _BUILT_IN:
+    if built_in not in OPENCL_TYPES:
         return Parameter(kind, None, 1, size, alignment, const, name)
-    dtype, lanes = _BUILT_IN[built_in]
+    dtype, lanes = OPENCL_TYPES[built_in]
     natural = dtype.itemsize * (4 if lanes == 3 else lanes)
     return Parameter(kind, dtype, lanes, natural, alignment if size else natural, const, name)
