@@ -1,0 +1,400 @@
+"""Python's operators on numbers.
+
+Integers are computed as if in 64 bits. Each carries its range, and an operation whose operands and
+result all fit 32 bits is done in 32.
+"""
+
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from lanewise.language import library, numbers
+from lanewise.language.builder import Builder
+from lanewise.language.numbers import FLOAT, FLOAT64, INT, Kind, cast, constant
+from lanewise.language.tree import BOOL, I32, I64, OPPOSITES, U32, U64, Scalar, operation
+from lanewise.language.values import Complex, Number, Refusal, Value, as_number
+
+BINARY: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+}
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+_BITWISE = ("&", "|", "^")
+_MAX_FOLDED_BITS = 4096
+ZERO, ONE = constant(0), constant(1)
+
+
+def binary(b: Builder, symbol: str, x: Value, y: Value) -> Any:
+    if not (isinstance(x, Number | Complex) and isinstance(y, Number | Complex)):
+        raise Refusal(f"`{symbol}` takes numbers, not {x} and {y}")
+    kind = numbers.promote(x, y)
+    if isinstance(x, Complex) or isinstance(y, Complex):
+        return _complex(b, symbol, x, y, kind)
+    if (folded := _fold(symbol, x, y)) is not None:
+        return folded
+    if kind[0].kind == "b":
+        if symbol in _BITWISE:
+            return _logical(symbol, x, y)
+        kind = INT
+    negative_power = symbol == "**" and y.high < 0
+    if kind[0].kind == "f" or symbol == "/" or negative_power:
+        return _real(b, symbol, x, y, kind if kind[0].kind == "f" else (FLOAT64, kind[1]))
+    if symbol in ("//", "%"):
+        result = _divide(b, symbol, x, y, kind)
+    elif symbol in ("<<", ">>"):
+        result = _shift(b, symbol, x, y, kind)
+    elif symbol == "**":
+        result = _power(b, x, y, kind)
+    else:
+        result = _ring(symbol, x, y, kind)
+    return b.path.facts.refine(result)
+
+
+def _fold(symbol: str, x: Number, y: Number) -> Number | None:
+    """Python's own result, for two of its own constants."""
+    if x.constant is None or y.constant is None or not (x.weak and y.weak):
+        return None
+    if symbol in ("**", "<<") and not x.is_float and abs(y.constant) > _MAX_FOLDED_BITS:
+        return None
+    try:
+        result = BINARY[symbol](x.constant, y.constant)
+    except (ArithmeticError, TypeError, ValueError):  # left to the rules for run-time values
+        return None
+    if isinstance(result, int) and result.bit_length() > _MAX_FOLDED_BITS:
+        raise Refusal(f"a constant may have {_MAX_FOLDED_BITS} bits")
+    return None if isinstance(result, complex) else constant(result)
+
+
+def _logical(symbol: str, x: Number, y: Number) -> Number:
+    if symbol == "^":
+        return numbers.boolean(operation("!=", BOOL, x.expr, y.expr))
+    return every(x, y) if symbol == "&" else some(x, y)
+
+
+def every(*tests: Number) -> Number:
+    """``and`` for tests that are safe to evaluate in any case."""
+    tests = tuple(test for test in tests if not test.constant)
+    if not tests or any(test.constant is not None for test in tests):
+        return constant(not tests)
+    expr = reduce(lambda a, c: operation("&&", BOOL, a, c), [test.expr for test in tests])
+    return replace(numbers.boolean(expr), if_true=tuple(r for t in tests for r in t.if_true))
+
+
+def some(*tests: Number) -> Number:
+    return numbers.logical_not(every(*map(numbers.logical_not, tests)))
+
+
+# Integers
+
+
+def compute(name: str, kind: Kind, low: int, high: int, *operands: Number) -> Number:
+    """An integer operation whose exact result lies in ``low..high``."""
+    span = min(low, *(x.low for x in operands)), max(high, *(x.high for x in operands))
+    low, high = numbers.settle(kind, low, high)
+    result = numbers.room_for(low, high) or U64
+    type = numbers.room_for(*span) or U64  # unsigned arithmetic wraps; signed may not overflow
+    if name in numbers.LOW_BITS_ONLY and type.bits > result.bits:
+        type = U32
+    expr = operation(name, type, *(cast(x.expr, type) for x in operands))
+    return numbers.integer(expr if type.holds(low, high) else cast(expr, result), low, high, kind)
+
+
+def retyped(x: Number, kind: Kind) -> Number:
+    low, high = numbers.settle(kind, x.low, x.high)
+    if (low, high) == (x.low, x.high) and not x.is_bool:
+        return Number(x.expr, *kind, low, high)
+    return numbers.integer(cast(x.expr, numbers.room_for(low, high) or U64), low, high, kind)
+
+
+def _ring(symbol: str, x: Number, y: Number, kind: Kind) -> Number:
+    neutral = {"*": 1, "&": -1}.get(symbol, 0)
+    if y.constant == neutral:
+        return retyped(x, kind)
+    if x.constant == neutral and symbol != "-":
+        return retyped(y, kind)
+    if symbol not in _BITWISE:
+        corners = [BINARY[symbol](p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
+        low, high = min(corners), max(corners)
+    elif x.constant is not None and y.constant is not None:
+        low = high = BINARY[symbol](x.low, y.low)
+    elif symbol == "&" and (x.low >= 0 or y.low >= 0):
+        low, high = 0, min(side.high for side in (x, y) if side.low >= 0)
+    else:
+        bits = max(max(side.high, ~side.low).bit_length() for side in (x, y))
+        low, high = 0 if min(x.low, y.low) >= 0 else -(1 << bits), (1 << bits) - 1
+    return compute(symbol, kind, low, high, x, y)
+
+
+def _in_64_bits(x: Number) -> Scalar:
+    if not (type := numbers.room_for(x.low, x.high)):
+        raise Refusal(f"{x.low} does not fit in 64 bits")
+    return type
+
+
+def _divide(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
+    if y.low == y.high > 0 and y.low.bit_count() == 1:
+        if symbol == "%":
+            return _ring("&", x, constant(y.low - 1), kind)
+        return _shift(b, ">>", x, constant(y.low.bit_length() - 1), kind)
+    _in_64_bits(x), _in_64_bits(y)
+    y = b.reusable(y)
+    b.check(compare(b, "!=", y, ZERO), ZeroDivisionError, "integer division or modulo by zero")
+    y = b.path.facts.refine(y)
+    if y.constant == 0:
+        return retyped(ZERO, kind)
+    if x.low >= 0 and y.low >= 0:
+        if symbol == "%":
+            return compute("%", kind, 0, min(x.high, y.high - 1), x, y)
+        return compute("/", kind, x.low // max(y.high, 1), x.high // max(y.low, 1), x, y)
+    signed = I64.holds(x.low, x.high) and I64.holds(y.low, y.high)
+    if symbol == "//":
+        helper = library.floor_divide if signed else library.floor_divide_unsigned
+        largest = max(-x.low, x.high)
+        low, high = -largest, largest
+        if y.low > 0:
+            low, high = x.low // y.low, max(x.high, 0) // y.low
+    else:
+        helper = library.modulo if signed else library.modulo_unsigned
+        low, high = min(y.low + 1, 0), max(y.high - 1, 0)
+    return _within(as_number(b.call(helper, retyped(x, INT), retyped(y, INT))), kind, low, high)
+
+
+def _within(x: Number, kind: Kind, low: int, high: int) -> Number:
+    """A helper's result, whose exact value is known to lie in ``low..high``."""
+    if x.constant is not None:
+        return retyped(x, kind)
+    low, high = numbers.settle(kind, low, high)
+    return numbers.integer(cast(x.expr, numbers.room_for(low, high) or U64), low, high, kind)
+
+
+def truncated(symbol: str, x: Number, y: Number) -> Number:
+    """C's ``/`` or ``%``, for a divisor that is neither 0 nor -1."""
+    type = I32 if I32.holds(min(x.low, y.low), max(x.high, y.high)) else I64
+    expr = operation(symbol, type, cast(x.expr, type), cast(y.expr, type))
+    largest = min(max(-x.low, x.high) if symbol == "/" else max(-y.low, y.high), type.limits[1])
+    return Number(expr, *INT, -largest - 1, largest)
+
+
+def _shift(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
+    """As in NumPy, a count outside 0..63 shifts every bit out."""
+    if kind[0] == numbers.INT64 and x.dtype == numbers.UINT64:
+        kind = numbers.kind_of(x)
+    if y.constant == 0:
+        return retyped(x, kind)
+    if y.low < 0 or y.high > 63:
+        x, y = b.reusable(x), b.reusable(y)
+        count = _ring("&", y, constant(63), INT)
+        gone = ZERO if symbol == "<<" or x.low >= 0 else _shift(b, ">>", x, constant(63), kind)
+        inside = below(b, y, constant(64))
+        shifted = _shift(b, symbol, x, count, kind)
+        return as_number(b.select(inside, shifted, retyped(gone, kind)))
+    corners = [BINARY[symbol](p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
+    low, high = numbers.settle(kind, min(corners), max(corners))
+    result = numbers.room_for(low, high) or U64
+    type = _in_64_bits(x) if symbol == ">>" else Scalar("u", result.bits)
+    if symbol == "<<" and x.low >= 0 and result.holds(0, max(corners)):
+        type = result
+    if y.high >= type.bits:
+        type = Scalar(type.kind, 64)
+    expr = operation(symbol, type, cast(x.expr, type), cast(y.expr, I32))
+    return numbers.integer(cast(expr, result), low, high, kind)
+
+
+def _power(b: Builder, x: Number, y: Number, kind: Kind) -> Number:
+    if y.constant is not None and y.constant <= 16:
+        return as_number(_repeated(b, retyped(x, kind), y.constant, retyped(ONE, kind)))
+    y = b.reusable(y)
+    message = "an integer cannot be raised to the negative power {}; make it a float"
+    b.check(compare(b, ">=", y, ZERO), ValueError, message, y)
+    return retyped(as_number(b.call(library.integer_power, retyped(x, kind), y)), kind)
+
+
+def _repeated(b: Builder, x: Value, count: int, one: Value) -> Value:
+    """``x ** count`` by squaring."""
+    if count < 2:
+        return x if count else one
+    x = b.reusable(x)
+    half = b.reusable(_repeated(b, x, count // 2, one))
+    square: Value = binary(b, "*", half, half)
+    return binary(b, "*", square, x) if count % 2 else square
+
+
+# Floats and complex numbers
+
+
+def function(b: Builder, name: str, kind: Kind, *operands: Value) -> Number:
+    """A float operation, with its operands converted to the type of its result."""
+    exprs = [numbers.to_real(x, kind).expr for x in operands]
+    type = numbers.machine_type(kind[0])
+    if b.fastmath and b.program.target.dialect.has(f"fast_{name}", type):
+        name = f"fast_{name}"
+    return numbers.rounded(operation(name, type, *exprs), kind)
+
+
+def float_kind(*values: Number) -> Kind:
+    """The type of a math function's result."""
+    kind = numbers.promote(*values)
+    return kind if kind[0].kind == "f" else FLOAT
+
+
+def _real(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
+    if symbol in ("+", "-", "*", "/"):
+        return function(b, symbol, kind, x, y)
+    if symbol not in ("//", "%", "**"):
+        raise Refusal(f"`{symbol}` takes integers, not {x} and {y}")
+    x, y, exponent = numbers.to_float(x, kind), numbers.to_float(y, kind), y.constant
+    if symbol != "**":
+        helper = library.float_floor_divide if symbol == "//" else library.float_modulo
+        wide = (numbers.FLOAT32, False) if kind[0] == numbers.FLOAT16 else kind
+        return numbers.to_real(b.call(helper, *(numbers.to_float(v, wide) for v in (x, y))), kind)
+    if exponent in (0.5, -0.5):
+        return function(b, "sqrt" if exponent > 0 else "rsqrt", kind, x)
+    # A few products are as exact as pow. Dividing after them could overflow where pow does not.
+    if exponent in range(3 if kind[0] == numbers.FLOAT16 else 9):
+        return as_number(_repeated(b, x, int(exponent), numbers.to_float(ONE, kind)))
+    return function(b, "/", kind, ONE, x) if exponent == -1 else function(b, "pow", kind, x, y)
+
+
+def _complex(b: Builder, symbol: str, x: Value, y: Value, kind: Kind) -> Value:
+    exponent = y.constant if isinstance(y, Number) else None
+    p, q = numbers.to_complex(x, kind), numbers.to_complex(y, kind)
+    if symbol in ("+", "-"):
+        real, imag = (binary(b, symbol, *pair) for pair in zip(p.parts, q.parts, strict=True))
+        return Complex((real, imag))
+    if symbol == "*":
+        (pr, pi), (qr, qi) = b.reusable(p).parts, b.reusable(q).parts
+        real = binary(b, "-", binary(b, "*", pr, qr), binary(b, "*", pi, qi))
+        return Complex((real, binary(b, "+", binary(b, "*", pr, qi), binary(b, "*", pi, qr))))
+    if symbol == "/":
+        return b.call(library.complex_divide, p, q)
+    if symbol != "**":
+        raise Refusal(f"`{symbol}` does not take complex numbers")
+    if exponent in range(9):
+        return _repeated(b, p, int(exponent), numbers.to_complex(ONE, kind))
+    return b.call(library.complex_power, p, q)
+
+
+def unary(b: Builder, symbol: str, x: Value) -> Any:
+    if isinstance(x, Complex) and symbol != "~":
+        return Complex((unary(b, symbol, x.parts[0]), unary(b, symbol, x.parts[1])))
+    x = as_number(x, f"the operand of `{symbol}`")
+    if x.is_bool and symbol == "~":
+        return numbers.logical_not(x)
+    kind = INT if x.is_bool else numbers.kind_of(x)
+    if x.is_float and symbol == "~":
+        raise Refusal(f"`~` takes an integer, not {x}")
+    if symbol == "+":
+        return x if x.is_float else retyped(x, kind)
+    if x.constant is not None and (x.weak or x.is_float):
+        negated = constant(-x.constant if symbol == "-" else ~x.constant)
+        return numbers.to_float(negated, kind) if x.is_float else negated
+    if x.is_float:
+        return replace(x, expr=operation("negate", x.type, x.expr))
+    if symbol == "-":
+        return compute("negate", kind, -x.high, -x.low, x)
+    return compute("~", kind, ~x.high, ~x.low, x)
+
+
+# Comparisons
+
+
+def compare(b: Builder, symbol: str, x: Value, y: Value) -> Number:
+    if not (isinstance(x, Number | Complex) and isinstance(y, Number | Complex)):
+        raise Refusal(f"`{symbol}` takes numbers, not {x} and {y}")
+    kind = numbers.promote(x, y)
+    if isinstance(x, Complex) or isinstance(y, Complex):
+        if symbol not in ("==", "!="):
+            raise Refusal("complex numbers have no order; compare abs() or .real")
+        pairs = zip(*(numbers.to_complex(side, kind).parts for side in (x, y)), strict=True)
+        return (every if symbol == "==" else some)(*(compare(b, symbol, *pair) for pair in pairs))
+    if kind[0].kind == "f":
+        x, y = numbers.to_float(x, kind), numbers.to_float(y, kind)
+        if x.constant is not None and y.constant is not None:
+            return constant(COMPARISONS[symbol](x.constant, y.constant))
+        return numbers.boolean(operation(symbol, BOOL, x.expr, y.expr))
+    for claim, answer in ((symbol, True), (OPPOSITES[symbol], False)):
+        if _proven(b, claim, x, y):
+            return constant(answer)
+    if type := numbers.room_for(min(x.low, y.low), max(x.high, y.high)):
+        test = numbers.boolean(operation(symbol, BOOL, cast(x.expr, type), cast(y.expr, type)))
+    else:  # one may be negative, and the other past the signed range
+        x, y = b.reusable(x), b.reusable(y)
+        unsigned = operation(symbol, BOOL, cast(x.expr, U64), cast(y.expr, U64))
+        negative = compare(b, "<", x if x.low < 0 else y, ZERO)
+        answer = COMPARISONS[symbol](*((-1, 0) if x.low < 0 else (0, -1)))
+        test = b.select(negative, constant(answer), numbers.boolean(unsigned))
+    return replace(test, if_true=((symbol, x, y),), if_false=((OPPOSITES[symbol], x, y),))
+
+
+def _proven(b: Builder, symbol: str, x: Number, y: Number) -> bool:
+    less = b.path.facts.less
+    if symbol in (">", ">="):
+        x, y = y, x
+    if symbol in ("<", ">"):
+        return less(x, y)
+    if symbol in ("<=", ">="):
+        return x.high <= y.low or less(x, y) or x == y
+    if symbol == "==":
+        return x.low == x.high == y.low == y.high or x == y
+    return less(x, y) or less(y, x)
+
+
+def below(b: Builder, x: Number, limit: Number) -> Number:
+    """``0 <= x < limit`` in one comparison, for a limit that is not negative."""
+    if x.high < 0:
+        return constant(False)
+    if x.low >= 0:
+        return compare(b, "<", x, limit)
+    type = U32 if I32.holds(x.low, max(x.high, limit.high)) else U64
+    test = numbers.boolean(operation("<", BOOL, cast(x.expr, type), cast(limit.expr, type)))
+    return replace(test, if_true=((">=", x, ZERO), ("<", x, limit)))
+
+
+def extreme(b: Builder, name: str, x: Value, y: Value) -> Number:
+    """Python's ``min`` or ``max``: the first unless the second compares beyond it."""
+    x, y = as_number(x, f"an argument of {name}"), as_number(y, f"an argument of {name}")
+    kind, pick = numbers.promote(x, y), min if name == "min" else max
+    if kind[0].kind in "iu" and numbers.room_for(min(x.low, y.low), max(x.high, y.high)):
+        for winner, loser in ((x, y), (y, x)):
+            if winner.high <= loser.low if name == "min" else winner.low >= loser.high:
+                return retyped(winner, kind)
+        result = compute(name, kind, pick(x.low, y.low), pick(x.high, y.high), x, y)
+        return b.path.facts.refine(result)
+    x, y = b.reusable(x), b.reusable(y)
+    if kind[0].kind == "f":
+        x, y = numbers.to_float(x, kind), numbers.to_float(y, kind)
+    return as_number(b.select(compare(b, "<" if name == "min" else ">", y, x), y, x))
+
+
+def absolute(b: Builder, x: Value) -> Number:
+    if isinstance(x, Complex):
+        return function(b, "hypot", numbers.kind_of(x.parts[0]), *x.parts)
+    x = as_number(x, "the argument of abs")
+    if x.is_float:
+        if x.constant is not None:
+            return numbers.to_float(constant(abs(x.constant)), numbers.kind_of(x))
+        return replace(x, expr=operation("fabs", x.type, x.expr))
+    if x.low >= 0:
+        return x
+    x = b.reusable(x)
+    magnitude = b.select(compare(b, "<", x, ZERO), unary(b, "-", x), x)
+    return _within(magnitude, numbers.kind_of(x), 0, max(-x.low, x.high))

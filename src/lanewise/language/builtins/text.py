@@ -1,0 +1,143 @@
+"""`print`, and the messages of `assert` and `raise`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lanewise.language import arithmetic, numbers, sequences, tree
+from lanewise.language.builder import Builder
+from lanewise.language.builtins.maths import bits_of
+from lanewise.language.builtins.python import python
+from lanewise.language.numbers import cast, constant
+from lanewise.language.tree import F32, I64, U64, Expr, operation
+from lanewise.language.values import (
+    Aggregate,
+    Array,
+    Complex,
+    Number,
+    Refusal,
+    Static,
+    Tuple,
+    Value,
+)
+
+MAX_REPORTED = 28  # numbers in a fault record
+_MAX_PRINTED = 32  # arguments of one printf, in CUDA
+_SPEC = re.compile(
+    r"(?P<align>[<>]?)(?P<flags>[+ ]?#?0?\d*(?P<precision>\.\d+)?)(?P<type>[deEfFgGoxX]?)"
+)
+
+
+class Text(Aggregate):
+    """An f-string."""
+
+
+@dataclass(frozen=True)
+class Formatted(Aggregate):
+    """A field of an f-string."""
+
+    spec: str
+
+
+def _pieces(b: Builder, value: Value, spec: str = "") -> Iterator[str | tuple[Number, str]]:
+    """The text, and the numbers with their format specs, that make up ``str(value)``."""
+    match value:
+        case Number() if value.constant is not None and not spec:
+            yield str(
+                value.constant
+                if value.weak or not value.is_float
+                else value.dtype.type(value.constant)
+            )
+        case Number():
+            yield value, spec
+        case Static():
+            try:
+                yield format(value.object, spec)
+            except (TypeError, ValueError) as error:
+                raise Refusal(str(error)) from None
+        case Formatted():
+            yield from _pieces(b, value.parts[0], value.spec)
+        case Text():
+            for part in value.parts:
+                yield from _pieces(b, part)
+        case Complex():
+            yield from (
+                "(",
+                (value.parts[0], spec or ".7g"),
+                (value.parts[1], f"+{spec or '.7g'}"),
+                "j)",
+            )
+        case Tuple():
+            yield "("
+            for position, part in enumerate(value.parts):
+                yield ", " * bool(position)
+                yield from _pieces(b, part)
+            yield ",)" if len(value.parts) == 1 else ")"
+        case Array() if not value.ndim or value.shape[0].constant is not None:
+            yield from _pieces(b, Tuple(tuple(sequences.members(b, value))))
+        case _:
+            raise Refusal(f"a kernel cannot print a {value}; print its elements")
+
+
+def _conversion(b: Builder, x: Number, spec: str) -> tuple[str, list[Expr]]:
+    """A printf conversion and its arguments."""
+    if not (parts := _SPEC.fullmatch(spec)):
+        raise Refusal(f"a kernel cannot use the format `{spec}`; give a width, precision and type")
+    start, type = f"%{'-' * (parts['align'] == '<')}{parts['flags']}", parts["type"]
+    if x.is_bool and not spec:
+        return "%s", [operation("true_or_false", I64, x.expr)]
+    if not x.is_float and type in ("", "d", "o", "x", "X"):
+        signed = I64.holds(x.low, x.high)
+        letter = type.strip("d") or ("d" if signed else "u")
+        length = b.program.target.dialect.long_suffix.lower()
+        return start + length + letter, [cast(x.expr, I64 if signed else U64)]
+    if type in ("d", "o", "x", "X"):
+        raise Refusal(f"the format `{spec}` takes an integer, not {x}")
+    x = b.reusable(x if x.is_float else numbers.to_float(x, numbers.FLOAT))
+    if type or parts["precision"]:
+        return start + (type or "g"), [x.expr]
+    digits = 7 if b.program.target.dialect.actual(x.type) == F32 else 15
+    integral = arithmetic.every(
+        arithmetic.compare(b, "==", x, arithmetic.function(b, "rint", numbers.kind_of(x), x)),
+        arithmetic.compare(b, "<", arithmetic.absolute(b, x), constant(10.0**digits)),
+    )
+    if spec:
+        return f"{start}.{digits}g", [x.expr]
+    return f"%.{digits}g%s", [x.expr, operation("point_zero", I64, integral.expr)]
+
+
+@python(print)
+def _print(b: Builder, *values: Value, sep: Value = Static(" "), end: Value = Static("\n")) -> None:  # noqa: B008
+    """Numbers, strings, tuples and f-strings. The output appears by the next synchronization."""
+    line = Text((*[part for value in values for part in (sep, value)][1:], end))
+    statements = [tree.Print(b.location, format="")]
+    for piece in _pieces(b, line):
+        text, operands = (
+            (piece.replace("%", "%%"), []) if isinstance(piece, str) else _conversion(b, *piece)
+        )
+        if len(statements[-1].operands) + len(operands) > _MAX_PRINTED:
+            statements.append(tree.Print(b.location, format=""))
+        statements[-1].format += text
+        statements[-1].operands += operands
+    for statement in statements:
+        b.emit(statement)
+
+
+def message(b: Builder, *values: Value) -> tuple[str, list[Number]]:
+    """An exception's message, with a field for each number that the kernel will report."""
+    text, reported = "", list[Number]()
+    for piece in _pieces(b, values[0] if len(values) == 1 else Tuple(values)):
+        if isinstance(piece, str):
+            text += piece.replace("{", "{{").replace("}", "}}")
+            continue
+        x, spec = piece
+        _conversion(b, x, spec)  # refuses a format that does not suit it
+        if x.is_float:
+            x = bits_of(b, x)
+            text += f"{{:f{x.dtype.itemsize}|{spec}}}"
+        else:
+            text += f"{{:{'?' if x.is_bool else 'i8' if x.high < 2**63 else 'u8'}|{spec}}}"
+        reported.append(x)
+    if len(reported) > MAX_REPORTED:
+        raise Refusal(f"a message may have {MAX_REPORTED} numbers")
+    return text, reported

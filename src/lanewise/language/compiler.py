@@ -1,0 +1,206 @@
+"""From a Python function and the types of its arguments to the source of a C kernel."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lanewise.errors import ArgumentError, CompileError
+from lanewise.language import calls, elements, flow, numbers, reporting, tree, types
+from lanewise.language.arithmetic import ONE, ZERO
+from lanewise.language.builder import Unreachable
+from lanewise.language.elements import Plan, Survey
+from lanewise.language.function import DeviceFunction, Options
+from lanewise.language.halting import halt_by_flag
+from lanewise.language.parameters import ArrayArgument, Parameter, Parameters, Path
+from lanewise.language.printer import Printer
+from lanewise.language.program import Capture, Launch, Program, Target
+from lanewise.language.simplify import simplify
+from lanewise.language.tree import Function
+from lanewise.language.values import Array, Number, Refusal, Value, as_integer
+
+_RECURSION = 10_000  # Python frames: a sum of a thousand terms is a syntax tree that deep
+_lock = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Request:
+    function: DeviceFunction
+    arguments: tuple[Any, ...]  # as `parameters` describes them; under a plan the shape comes first
+    target: Target
+    launch: Launch = Launch()  # noqa: RUF009
+    plan: Plan | None = None  # for `forall`
+    signature: types.Signature | None = None
+
+
+@dataclass(frozen=True)
+class Translation:
+    source: str
+    symbol: str
+    parameters: Sequence[Parameter]
+    written: frozenset[Path]  # the arguments that it may store to
+    captures: Sequence[Capture]  # the values that it was compiled for
+    tag: int  # with which it signs a fault record
+    sites: Sequence[tree.Site]
+    survey: Survey | None
+
+
+def translate(request: Request, describe: Callable[[Any], ArrayArgument | None]) -> Translation:
+    """``describe`` tells whether a captured object is an array, and of what type."""
+    name, dialect = request.function.name, request.target.dialect
+    with _deep_recursion(name):
+        unit = _Unit(request, describe)
+        kernel = unit.lower()
+        simplify(kernel)
+        if not dialect.can_stop:
+            halt_by_flag(kernel)
+            simplify(kernel)
+        parameters = unit.finish(kernel)
+        printer = Printer(dialect, kernel)
+        source, stored = printer.source(), flow.written(kernel)
+    sites = list(printer.sites)
+    tag = zlib.crc32(repr((name, source, sites)).encode(errors="replace")) or 1
+    return Translation(
+        source.replace(f"] = {reporting.TAG};", f"] = 0x{tag:08X}u;"),
+        printer.symbols[kernel],
+        parameters,
+        frozenset(p.source for p in parameters if p.variable in stored and type(p.source) is tuple),
+        list(unit.program.captures.values()),
+        tag,
+        sites,
+        unit.survey,
+    )
+
+
+def result_of(
+    function: Any, arguments: Sequence[Any], target: Target, describe: Callable[[Any], Any]
+) -> tuple[Value | None, list[Capture]]:
+    """What a device function returns for arguments of these types."""
+    with _deep_recursion(function.name):
+        unit = _Unit(Request(function, (), target), describe)
+        with unit.b.at(unit.b.definition.node):
+            values = [unit.parameters.add(a, "", (k,)) for k, a in enumerate(arguments)]
+            try:
+                result: Value | None = unit.b.call(function, *values)
+            except Unreachable:
+                result = None
+        return result, list(unit.program.captures.values())
+
+
+@contextmanager
+def _deep_recursion(name: str) -> Iterator[None]:
+    with _lock:
+        before = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(before, _RECURSION))
+        try:
+            yield
+        except RecursionError:
+            raise CompileError(
+                f"`{name}` nests expressions or calls too deeply; split it up"
+            ) from None
+        except Refusal as refusal:
+            raise CompileError(f"in {name}: {refusal}") from None
+        finally:
+            sys.setrecursionlimit(before)
+
+
+class _Unit:
+    """One kernel on its way to a typed tree."""
+
+    def __init__(self, request: Request, describe: Callable[[Any], ArrayArgument | None]) -> None:
+        self.request, self.describe = request, describe
+        self.program = Program(request.target, request.launch, self._capture)
+        function = request.function
+        self.definition = calls.definition_of(self.program, function.py_func, function.lines)
+        self.options = Options()._replace(**function.options)
+        self.b = calls.Lowering(self.program, self.definition, self.options)
+        self.parameters = Parameters(self.b)
+        self.prologue = self.b.path
+        self.captured: dict[int, Array] = {}
+        self.survey: Survey | None = None
+
+    def _capture(self, found: Any) -> Array | None:
+        if id(found) not in self.captured and (argument := self.describe(found)):
+            with self.b.on(self.prologue):
+                array = self.parameters.array(argument, "captured", found)
+            shape = map(numbers.constant, found.shape)
+            parts = (*array.parts[:2], *shape, *array.strides)
+            writable = not isinstance(found, np.ndarray | np.void)
+            self.captured[id(found)] = replace(array, parts=parts, writable=writable)
+        return self.captured.get(id(found))
+
+    def lower(self) -> Function:
+        request, b, definition = self.request, self.b, self.definition
+        rank = len(request.plan.axes) if request.plan else 0
+        with b.at(definition.node):
+            extents = [
+                as_integer(self.parameters.add(argument, f"extent{k}", (k,)))
+                for k, argument in enumerate(request.arguments[:rank])
+            ]
+            names = self._arguments(rank)
+        body = Function(definition.name, b.location, [])
+        if request.plan:
+            self._enter_element(body, extents)
+        lowering = calls.Lowering(self.program, definition, self.options)
+        lowering.path.names, body.body = names, lowering.path.block
+        lowering.is_kernel = True
+        lowering.lower_body()
+        body.arrays = list(lowering.arrays.values())
+        if request.plan:
+            simplify(body)
+            self.survey = elements.survey(body, self.parameters)
+            elements.drive(b, body, extents, request.plan, self.parameters)
+            body = Function(
+                f"{body.name}_forall", body.location, [], arrays=list(b.arrays.values())
+            )
+        body.body = self.prologue.block + body.body
+        body.arrays += self.program.shared.values()
+        return body
+
+    def _arguments(self, start: int) -> dict[str, Value]:
+        function, given = self.request.function, self.request.arguments[start:]
+        code = function.py_func.__code__
+        labels = [*code.co_varnames[: code.co_argcount], *["argument"] * len(given)]
+        values = [self.parameters.add(a, labels[k], (start + k,)) for k, a in enumerate(given)]
+        try:
+            names = calls.bind_arguments(self.program, function.py_func, values, {})
+        except Refusal as refusal:
+            raise ArgumentError(str(refusal)) from None
+        if self.request.signature:
+            names = calls.declared(names, self.request.signature)
+        return {name: self.b.frozen(value) for name, value in names.items()}
+
+    def _enter_element(self, body: Function, extents: Sequence[Number]) -> None:
+        coordinates = []
+        for axis, extent in enumerate(extents):
+            type = numbers.room_for(0, extent.high) or tree.I64
+            body.parameters.append(tree.Variable("ijk"[axis], type, fixed=True))
+            coordinates.append(
+                Number(tree.read(body.parameters[-1]), *numbers.INT, 0, extent.high - 1)
+            )
+        self.program.element = (*coordinates, ZERO, ZERO)[:3]
+        self.program.elements = (*extents, ONE, ONE)[:3]
+
+    def finish(self, kernel: Function) -> list[Parameter]:
+        """Gives the kernel the parameters that it turned out to use."""
+        program = self.program
+        offered = [
+            *self.parameters.declared,
+            Parameter(program.fault, "fault"),
+            Parameter(program.shared_bytes, "shared_bytes"),
+        ]
+        dynamic = program.shared.get("dynamic")
+        if dynamic in kernel.arrays and not program.target.dialect.dynamic_array:
+            kernel.arrays.remove(dynamic)
+            offered.append(Parameter(dynamic, "shared"))
+        used = set(flow.implicit_parameters(kernel)[kernel])
+        parameters = [parameter for parameter in offered if parameter.variable in used]
+        kernel.parameters = [parameter.variable for parameter in parameters]
+        return parameters

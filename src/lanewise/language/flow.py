@@ -1,0 +1,94 @@
+"""Questions about a whole kernel: where values come from, and what its functions do."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from lanewise.language import tree
+from lanewise.language.tree import Address, Expr, Function, Statement, Variable
+
+
+def statements(kernel: Function) -> Iterator[Statement]:
+    for function in tree.callees_first(kernel):
+        yield from tree.walk(function.body)
+
+
+def sources(kernel: Function) -> dict[Variable, list[Expr]]:
+    """Every expression whose value a variable may be given."""
+    found: dict[Variable, list[Expr]] = defaultdict(list)
+    for statement in statements(kernel):
+        pairs: list[tuple[Variable, Expr]] = []
+        if isinstance(statement, tree.Assign | tree.For):
+            pairs = [(statement.results[0], statement.operands[0])]
+        elif isinstance(statement, tree.Call):
+            pairs = list(zip(statement.function.parameters, statement.operands, strict=True))
+            for inner in tree.walk(statement.function.body):
+                if isinstance(inner, tree.Return):
+                    pairs += zip(statement.results, inner.operands, strict=False)
+        for variable, expr in pairs:
+            found[variable].append(expr)
+    return found
+
+
+def origins(
+    exprs: Iterable[Expr],
+    given: dict[Variable, list[Expr]],
+    follow: Callable[[Expr], Iterable[Expr]],
+) -> set[Variable]:
+    """The variables that reach the expressions, through the operands that ``follow`` picks."""
+    found, pending = set[Variable](), list(exprs)
+    while pending:
+        if not isinstance(expr := pending.pop(), tree.Read):
+            pending += follow(expr)
+        elif expr.variable not in found:
+            found.add(expr.variable)
+            pending += given.get(expr.variable, ())
+    return found
+
+
+def written(kernel: Function) -> set[Variable]:
+    """The pointers that may be stored through."""
+    acting = (s for s in statements(kernel) if isinstance(s, tree.Store | tree.Effect))
+    targets = [
+        target for s in acting for target in s.operands[:1] if isinstance(target.type, Address)
+    ]
+    return origins(
+        targets, sources(kernel), lambda e: (x for x in e.operands if isinstance(x.type, Address))
+    )
+
+
+def functions_that(does: Callable[[Statement], bool], kernel: Function) -> set[Function]:
+    """The functions in which such a statement runs, themselves or in what they call."""
+    functions, found = tree.callees_first(kernel), set[Function]()
+    while more := {
+        function
+        for function in functions
+        if function not in found and involves(function.body, does, found)
+    }:
+        found |= more
+    return found
+
+
+def involves(block: tree.Block, does: Callable[[Statement], bool], doers: set[Function]) -> bool:
+    return any(
+        does(s) or (isinstance(s, tree.Call) and s.function in doers) for s in tree.walk(block)
+    )
+
+
+def implicit_parameters(kernel: Function) -> dict[Function, list[Variable]]:
+    """What each function uses of its callers' variables, such as the fault record's address."""
+    functions = tree.callees_first(kernel)
+    needs: dict[Function, list[Variable]] = {function: [] for function in functions}
+    changed = True
+    while changed:
+        changed = False
+        for function in functions:
+            own, used = {*function.parameters, *function.arrays}, list[Variable]()
+            for statement in tree.walk(function.body):
+                own.update(statement.results)
+                used += tree.reads(*statement.operands)
+                used += needs[statement.function] if isinstance(statement, tree.Call) else []
+            # A variable that no path assigns is the function's own too; only fixed ones are shared.
+            free = [v for v in dict.fromkeys(used) if v.fixed and v not in own]
+            changed |= len(free) != len(needs[function])
+            needs[function] = free
+    return needs

@@ -1,0 +1,43 @@
+"""A Python function marked as kernel code, with the options it was given."""
+
+from __future__ import annotations
+
+from functools import update_wrapper
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from lanewise.errors import ArgumentError
+from lanewise.language.source import lines_of
+from lanewise.language.types import Signature
+
+
+class Options(NamedTuple):
+    boundscheck: bool = True
+    fastmath: bool = False
+    caller: Any = None  # the Location to which a function of ours attributes its statements
+
+
+class DeviceFunction:
+    """A function that kernels call. Options that it does not set are its caller's."""
+
+    def __init__(
+        self, function: Any, signatures: tuple[Signature, ...] = (), **options: bool
+    ) -> None:
+        wrapped = function if isinstance(function, DeviceFunction) else None
+        function = wrapped.py_func if wrapped else function
+        if not isinstance(function, FunctionType):
+            raise ArgumentError(f"expected a Python function, not {type(function).__name__}")
+        update_wrapper(self, function, updated=())
+        self.py_func = function
+        self.name = function.__name__
+        self.declared = signatures
+        self.options = options
+        # Read now: by the first launch the file may have been edited.
+        self.lines: list[str] = wrapped.lines if wrapped else lines_of(function)
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        """Runs the function as ordinary Python."""
+        return self.py_func(*arguments, **named)
+
+    def __repr__(self) -> str:
+        return f"<device function {self.name}>"

@@ -1,0 +1,471 @@
+"""Arrays inside a kernel: indexing, views, and the loads and stores of each dtype."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import reduce
+from math import gcd, prod
+from typing import Any
+
+import numpy as np
+
+from lanewise.language import library, numbers, tree
+from lanewise.language.arithmetic import ONE, ZERO, below, binary, compare, every, extreme
+from lanewise.language.builder import Builder
+from lanewise.language.numbers import INT, cast, constant
+from lanewise.language.tree import F32, F64, I32, I64, U8, U16, Address, Expr, Scalar, operation
+from lanewise.language.values import (
+    NONE,
+    Array,
+    Complex,
+    DType,
+    Number,
+    Pointer,
+    Refusal,
+    Slice,
+    Static,
+    Tuple,
+    Value,
+    as_integer,
+    as_number,
+    as_parts,
+)
+
+SMALL = 2**30  # the most that an extent or offset can be in an array that is not `large`
+LARGE = 2**62
+BACKWARDS = Slice((NONE, NONE, constant(-1)))
+_REPORTED = 12  # the most axes that a fault record has room for
+
+
+def storage_type(dtype: DType) -> Scalar:
+    """What an array's pointer points to."""
+    if dtype.kind in "bVSU":
+        return U8
+    if not numbers.is_numeric(dtype):
+        raise Refusal(f"kernels cannot use {dtype}; they take booleans, numbers and records")
+    if not dtype.isnative:
+        raise Refusal(f"kernels cannot use a field of the other byte order ({dtype.str})")
+    return U16 if dtype == numbers.FLOAT16 else numbers.machine_type(numbers.component(dtype))
+
+
+def dense(pointer: Pointer, dtype: DType, shape: Sequence[int], alignment: int) -> Array:
+    """A C-ordered array of a shape known at compile time."""
+    step = dtype.itemsize // pointer.type.element.size
+    strides = [step * prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    parts = (pointer, ZERO, *map(constant, shape), *map(constant, strides))
+    return Array(parts, dtype, gcd(alignment, dtype.itemsize), contiguous=True)
+
+
+def _view(
+    array: Array, offset: Number, axes: Sequence[tuple[Number, Number]], **changes: Any
+) -> Array:
+    parts = (array.pointer, offset, *(n for n, _ in axes), *(stride for _, stride in axes))
+    return replace(array, parts=parts, **changes)
+
+
+def _axes(array: Array) -> list[tuple[Number, Number]]:
+    return list(zip(array.shape, array.strides, strict=True))
+
+
+def inside(large: bool, symbol: str, x: Number, y: Number) -> Number:
+    """A sum or product that measures part of an array, and so cannot overflow."""
+    neutral, limit = int(symbol == "*"), LARGE if large else SMALL
+    if x.constant == neutral or y.constant == neutral:
+        return numbers.to_integer(y if x.constant == neutral else x, INT)
+    combine = int.__mul__ if neutral else int.__add__
+    corners = [combine(p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
+    low, high = (max(-limit, min(limit, end(corners))) for end in (min, max))
+    type = I32 if I32.holds(min(low, x.low, y.low), max(high, x.high, y.high)) or not large else I64
+    expr = operation(symbol, type, cast(x.expr, type), cast(y.expr, type))
+    return numbers.integer(expr, low, high)
+
+
+def size(array: Array) -> Number:
+    return reduce(lambda x, y: inside(array.large, "*", x, y), array.shape, ONE)
+
+
+def _advanced(array: Array, offset: Number, index: Number, stride: Number) -> Number:
+    return inside(array.large, "+", offset, inside(array.large, "*", index, stride))
+
+
+def subscript(b: Builder, array: Array, index: Value, name: str) -> Array:
+    """The view that ``array[index]`` selects; an element is one of no dimensions."""
+    if isinstance(index, Static) and isinstance(index.object, str):
+        return field(array, index.object)
+    items = _one_for_each_axis(array, as_parts(index), name)
+    items = [b.reusable(item) for item in items]
+    offset, axes, tests, reported, contiguous = array.offset, [], [], [], array.contiguous
+    remaining = iter(_axes(array))
+    for item in items:
+        if item == NONE:
+            axes.append((ONE, ZERO))
+            contiguous = False
+            continue
+        extent, stride = next(remaining)
+        if isinstance(item, Slice):
+            whole = all(part == NONE for part in item.parts)
+            contiguous &= whole or (not axes and item.parts[2] == NONE)
+            position, length, step = _slice(b, item, extent)
+            axes.append((length, inside(array.large, "*", step, stride)))
+        else:
+            contiguous &= not axes
+            given = _as_index(item)
+            position = wrapped(b, given, extent)
+            tests.append(below(b, position, extent))
+            reported.append(given)
+            # Past the check it is in range, and 32 bits will do unless the array is large.
+            position = _at_most(position, max(extent.high - 1, 0))
+        offset = _advanced(array, offset, position, stride)
+    if b.boundscheck and tests:
+        _check_index(b, every(*tests), array, items, reported, name)
+    return _view(array, offset, axes, contiguous=contiguous)
+
+
+def _one_for_each_axis(array: Array, items: Sequence[Value], name: str) -> list[Value]:
+    ellipsis, whole = Static(...), Slice((NONE, NONE, NONE))
+    given = sum(item not in (NONE, ellipsis) for item in items)
+    if given > array.ndim:
+        raise Refusal(
+            f"`{name}` is a {array}, but has {given} {'indices' if given > 1 else 'index'}"
+        )
+    at = items.index(ellipsis) if ellipsis in items else len(items)
+    return [*items[:at], *[whole] * (array.ndim - given), *items[at + 1 :]]
+
+
+def _as_index(item: Value) -> Number:
+    if isinstance(item, Array | Tuple):
+        raise Refusal("a kernel cannot index by an array or a list; loop over the indices")
+    return numbers.to_integer(as_integer(item, "an index"), INT)
+
+
+def wrapped(b: Builder, index: Number, extent: Number) -> Number:
+    """The position that an index means; negative ones count from the end."""
+    if index.low >= 0:
+        return index
+    negative = compare(b, "<", index, ZERO)
+    position = b.choose(
+        negative, lambda: binary(b, "+", b.path.facts.refine(index), extent), lambda: index
+    )
+    return b.reusable(as_number(position))
+
+
+def _check_index(
+    b: Builder, test: Number, array: Array, items: list[Value], given: list[Number], name: str
+) -> None:
+    name = name.replace("{", "{{").replace("}", "}}")
+    if array.ndim > _REPORTED:
+        return b.check(test, IndexError, f"an index is out of bounds for `{name}`")
+    marks = [_mark(item) for item in items]
+    shape = ", ".join(["{}"] * array.ndim) + "," * (array.ndim == 1)
+    message = f"`{name}[{', '.join(marks)}]` is out of bounds: `{name}` has shape ({shape})"
+    b.check(test, IndexError, message, *given, *array.shape)
+
+
+def _mark(item: Value) -> str:
+    if isinstance(item, Number):
+        return "{:u8|}" if item.high >= 2**63 else "{}"
+    return "None" if item == NONE else ":"
+
+
+def _slice(b: Builder, item: Slice, extent: Number) -> tuple[Number, Number, Number]:
+    """The first position, the length and the step."""
+    start, stop, step = (part if part == NONE else _as_index(part) for part in item.parts)
+    step = ONE if step == NONE else as_number(step)
+    b.check(compare(b, "!=", step, ZERO), ValueError, "a slice's step cannot be zero")
+    if step.constant == 1:
+        first = ZERO if start == NONE else _clamped(b, as_number(start), extent)
+        end = extent if stop == NONE else _clamped(b, as_number(stop), extent)
+        return first, b.reusable(extreme(b, "max", binary(b, "-", end, first), ZERO)), ONE
+    found = as_parts(b.call(library.slice_span, start, stop, step, extent))
+    first, length = (_at_most(as_number(part), extent.high) for part in found)
+    # A step longer than the axis takes at most one element, so its stride does not matter.
+    step = b.select(compare(b, ">", length, ONE), step, ONE) if step.constant is None else step
+    return first, length, step
+
+
+def _at_most(x: Number, high: int) -> Number:
+    low, high = min(max(x.low, 0), high), max(min(x.high, high), 0)
+    return numbers.narrowed(numbers.integer(x.expr, low, high))
+
+
+def _clamped(b: Builder, bound: Number, extent: Number) -> Number:
+    return b.reusable(extreme(b, "min", extreme(b, "max", wrapped(b, bound, extent), ZERO), extent))
+
+
+def field(array: Array, name: str) -> Array:
+    fields: Any = array.dtype.fields
+    if not fields or name not in fields:
+        known = f"; it has {', '.join(array.dtype.names)}" if array.dtype.names else ""
+        raise Refusal(f"this {array} has no field `{name}`{known}")
+    dtype, start = fields[name][:2]
+    storage_type(dtype.base)
+    inner = dense(array.pointer, dtype.base, dtype.shape, gcd(array.alignment, start))
+    offset = inside(array.large, "+", array.offset, constant(start))
+    axes = _axes(array) + _axes(inner)
+    contiguous = array.ndim == 0
+    return _view(
+        array, offset, axes, dtype=inner.dtype, alignment=inner.alignment, contiguous=contiguous
+    )
+
+
+def component(array: Array, imaginary: bool) -> Array:
+    """``array.real`` or ``array.imag``, for complex elements."""
+    half = numbers.component(array.dtype)
+    offset = inside(
+        array.large, "+", array.offset, constant(imaginary * half.itemsize // array.unit)
+    )
+    alignment = gcd(array.alignment, half.itemsize)
+    return _view(array, offset, _axes(array), dtype=half, alignment=alignment, contiguous=False)
+
+
+def transposed(array: Array) -> Array:
+    contiguous = array.contiguous and array.ndim < 2
+    return _view(array, array.offset, _axes(array)[::-1], contiguous=contiguous)
+
+
+def reshaped(b: Builder, array: Array, shape: Sequence[Value]) -> Array:
+    if not array.contiguous:
+        raise Refusal("only a C-contiguous array can be reshaped; pass a contiguous copy")
+    wanted = Tuple(tuple(_as_index(n) for n in shape))
+    limit = LARGE if array.large else SMALL
+    known = [n.constant for n in (*wanted.parts, size(array))]
+    if None not in known and min(known) >= 0 and prod(known[:-1]) == known[-1]:
+        extents = list(wanted.parts)
+    else:
+        fits, *found = as_parts(b.call(library.resolve_shape, b.frozen(wanted), size(array)))
+        message = f"{{}} elements cannot take the shape ({', '.join(['{}'] * len(shape))})"
+        b.check(as_number(fits), ValueError, message, size(array), *wanted.parts)
+        extents = [_at_most(as_number(n), limit) for n in found]
+    stride, axes = constant(array.dtype.itemsize // array.unit), []
+    for extent in reversed(extents):
+        axes.append((extent, stride))
+        stride = inside(array.large, "*", stride, extent)
+    return _view(array, array.offset, axes[::-1])
+
+
+def reinterpreted(b: Builder, array: Array, dtype: DType) -> Array:
+    """``array.view(dtype)``."""
+    if array.ndim != 1 or not array.contiguous:
+        raise Refusal("only a contiguous 1-D array can be viewed as another dtype")
+    nbytes = binary(b, "*", array.shape[0], constant(array.dtype.itemsize))
+    if array.pointer.type.space != "shared":  # whose dynamic size need not suit every view
+        left = binary(b, "%", nbytes, constant(dtype.itemsize))
+        b.check(
+            compare(b, "==", left, ZERO), ValueError, f"{{}} bytes are no whole {dtype}s", nbytes
+        )
+    element = storage_type(dtype)
+    start = address(array, element)
+    if array.alignment < element.size:
+        low_bits = numbers.of_type(operation("low_bits", I32, start), np.dtype(np.int32))
+        aligned = compare(b, "==", binary(b, "%", low_bits, constant(element.size)), ZERO)
+        b.check(aligned, ValueError, f"this array does not start at a multiple of {element.size}")
+    length = binary(b, "//", nbytes, constant(dtype.itemsize))
+    parts = (Pointer(start), ZERO, length, constant(dtype.itemsize // element.size))
+    large = array.large or nbytes.high > SMALL
+    return b.frozen(Array(parts, dtype, element.size, True, large, array.writable))
+
+
+# Elements
+
+
+def address(array: Array, element: Scalar | None = None) -> Expr:
+    """A pointer to the first element."""
+    expr = array.pointer.expr
+    if array.offset.constant != 0:
+        expr = operation("+", expr.type, expr, array.offset.expr)
+    type = Address(element or storage_type(array.dtype), array.pointer.type.space)
+    return expr if type == expr.type else operation("cast", type, expr)
+
+
+def _slot(array: Array, type: Scalar, position: int = 0) -> list[Expr]:
+    """The pointer and index of the ``position``-th item of ``type`` in an element."""
+    if type == array.pointer.type.element:
+        index = inside(array.large, "+", array.offset, constant(position))
+        return [array.pointer.expr, index.expr]
+    return [address(array, type), tree.literal(I32, position)]
+
+
+def _pieces(array: Array, type: Scalar) -> tuple[Scalar, Scalar, range]:
+    """For a misaligned value: the type of its bits, that of an aligned piece, and the pieces."""
+    piece = Scalar("u", 8 * array.alignment)
+    return Scalar("u", max(type.bits, 32)), piece, range(type.size // piece.size)
+
+
+def reinterpret(expr: Expr, type: Scalar) -> Expr:
+    """The same bits as another type of the same size."""
+    if F32 in (type, expr.type) or F64 in (type, expr.type):
+        if type.kind != "f":
+            return cast(operation("to_bits", Scalar("u", type.bits), expr), type)
+        if expr.type != type:
+            return operation("from_bits", type, cast(expr, Scalar("u", type.bits)))
+        return expr
+    return cast(expr, type)
+
+
+def to_storage(value: Number) -> Expr:
+    """The bits that memory holds for a number."""
+    if value.dtype != numbers.FLOAT16:
+        return value.expr if value.is_float else cast(value.expr, storage_type(value.dtype))
+    if isinstance(value.expr, tree.Operation) and value.expr.name == "from_half":
+        return value.expr.operands[0]
+    return operation("to_half", U16, value.expr)
+
+
+def from_storage(bits: Expr, dtype: DType) -> Number:
+    if dtype.kind == "b":
+        return numbers.truth(numbers.of_type(bits, np.dtype(np.uint8)))
+    if dtype == numbers.FLOAT16:
+        bits = operation("from_half", F32, bits)
+    return numbers.of_type(bits, dtype)
+
+
+def load(b: Builder, array: Array) -> Value:
+    """The element of a view of no dimensions. Other views, and records, stay references."""
+    if array.ndim or array.dtype.names:
+        return array
+    if array.dtype.kind == "c":
+        array = b.reusable(array)
+        real, imag = (as_number(load(b, component(array, part))) for part in (False, True))
+        return Complex((real, imag))
+    type = _accessible(b, array)
+    if array.alignment >= type.size:
+        return from_storage(tree.Load(type, tuple(_slot(array, type)), object()), array.dtype)
+    array = b.reusable(array)
+    whole, piece, positions = _pieces(array, type)
+    shifted = [
+        operation(
+            "<<",
+            whole,
+            cast(tree.Load(piece, tuple(_slot(array, piece, k)), object()), whole),
+            tree.literal(I32, k * piece.bits),
+        )
+        for k in positions
+    ]
+    bits = reduce(lambda x, y: operation("|", whole, x, y), shifted)
+    return from_storage(reinterpret(bits, type), array.dtype)
+
+
+def _accessible(b: Builder, array: Array) -> Scalar:
+    if not numbers.is_numeric(array.dtype):
+        raise Refusal(f"kernels cannot compute with {array.dtype}; view the array as uint8")
+    type = storage_type(array.dtype)
+    b.require("memory", type, what=f"an array of {array.dtype}")
+    return type
+
+
+def writable(array: Array) -> Array:
+    if not array.writable:
+        raise Refusal("a captured NumPy array is a constant; to write it, pass it as an argument")
+    return array
+
+
+def store(b: Builder, array: Array, value: Value) -> None:
+    """``array[...] = value``."""
+    writable(array)
+    if array.ndim:
+        _store_many(b, array, value)
+    elif array.dtype.names:
+        _store_record(b, b.reusable(array), value)
+    elif array.dtype.kind in "SU" and isinstance(value, Static):
+        text = np.array(value.object, array.dtype).reshape(1).view(np.uint8)
+        for position, byte in enumerate(text.tolist()):
+            b.emit(tree.Store(b.location, [*_slot(array, U8, position), tree.literal(U8, byte)]))
+    elif isinstance(value, Array) and not value.ndim and not value.dtype.names:
+        store(b, array, load(b, value))
+    elif array.dtype.kind == "c":
+        array, parts = b.reusable(array), b.frozen(numbers.to_complex(value, (array.dtype, False)))
+        for imaginary, part in enumerate(parts.parts):
+            store(b, component(b.frozen(array), bool(imaginary)), part)
+    else:
+        _store_number(b, array, value)
+
+
+def _store_number(b: Builder, array: Array, value: Value) -> None:
+    type = _accessible(b, array)
+    number = numbers.to_real(value, (array.dtype, False))
+    if array.alignment >= type.size:
+        b.emit(tree.Store(b.location, [*_slot(array, type), to_storage(number)]))
+        return
+    array = b.frozen(array)
+    whole, piece, positions = _pieces(array, type)
+    bits = cast(reinterpret(to_storage(b.frozen(number)), Scalar("u", type.bits)), whole)
+    for k in positions:
+        part = cast(operation(">>", whole, bits, tree.literal(I32, k * piece.bits)), piece)
+        b.emit(tree.Store(b.location, [*_slot(array, piece, k), part]))
+
+
+def _store_record(b: Builder, record: Array, value: Value) -> None:
+    names = record.dtype.names or ()
+    if isinstance(value, Array) and not value.ndim and len(value.dtype.names or ()) == len(names):
+        source = b.frozen(value)
+        members: Sequence[Value] = [field(source, name) for name in value.dtype.names or ()]
+    elif isinstance(value, Tuple) and len(value.parts) == len(names):
+        members = b.frozen(value).parts
+    else:
+        raise Refusal(f"a record takes a record or a tuple of {len(names)} fields, not {value}")
+    record = b.frozen(record)
+    for name, member in zip(names, members, strict=True):
+        target = field(record, name)
+        if target.dtype.kind in "SU" and isinstance(member, Array):
+            target, member = _as_bytes(target), _as_bytes(member)
+        store(b, target, member)
+
+
+def _as_bytes(array: Array) -> Array:
+    axes = [*_axes(array), (constant(array.dtype.itemsize), ONE)]
+    return _view(array, array.offset, axes, dtype=np.dtype(np.uint8))
+
+
+def _store_many(b: Builder, array: Array, value: Value) -> None:
+    array, value = b.frozen(array), b.frozen(value)
+    if isinstance(value, Tuple) and not array.dtype.names:
+        _same_length(b, array, constant(len(value.parts)))
+        for position, part in enumerate(value.parts):
+            store(b, row(array, constant(position)), part)
+    elif isinstance(value, Array) and value.ndim > array.ndim:
+        raise Refusal(f"a {value} does not fit in a {array}")
+    elif isinstance(value, Array) and value.ndim == array.ndim:
+        _same_length(b, array, value.shape[0])
+        backwards = _may_overtake(b, array, value)
+        last = binary(b, "-", array.shape[0], ONE)
+
+        def copy(count: Number) -> None:
+            position = b.reusable(b.select(backwards, binary(b, "-", last, count), count))
+            store(b, row(array, position), row(value, position))
+
+        repeat(b, array.shape[0], copy)
+    else:
+        repeat(b, array.shape[0], lambda position: store(b, row(array, position), value))
+
+
+def _same_length(b: Builder, array: Array, length: Number) -> None:
+    same = compare(b, "==", array.shape[0], length)
+    b.check(same, ValueError, "{} values cannot be assigned to {}", length, array.shape[0])
+
+
+def _may_overtake(b: Builder, target: Array, source: Array) -> Number:
+    """Whether copying forwards could overwrite what is still to be read, as `a[1:] = a[:-1]` does."""
+    if target.pointer.type != source.pointer.type:
+        return constant(False)
+    ends = (address(view, U8) for view in (target, source))
+    ahead = numbers.boolean(operation(">", tree.BOOL, *ends))
+    return b.frozen(binary(b, "^", ahead, compare(b, "<", target.strides[0], ZERO)))
+
+
+def row(array: Array, position: Number) -> Array:
+    """``array[position]``, for a position known to be in range."""
+    offset = _advanced(array, array.offset, position, array.strides[0])
+    return _view(array, offset, _axes(array)[1:])
+
+
+def repeat(b: Builder, count: Number, body: Callable[[Number], None]) -> None:
+    """Emits a loop over ``range(count)`` whose body assigns no Python variable."""
+    type = I32 if I32.holds(0, count.high) else I64
+    counter = b.temporary(type, "k")
+    position = Number(tree.read(counter), *INT, 0, max(count.high - 1, 0))
+    test = operation("<", tree.BOOL, position.expr, cast(count.expr, type))
+    limits = [tree.literal(type, 0), test, tree.literal(type, 1)]
+    b.emit(loop := tree.For(b.location, limits, results=[counter], blocks=[[]]))
+    with b.on(b.path.fork(loop.blocks[0])):
+        body(position)

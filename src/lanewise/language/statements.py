@@ -1,0 +1,322 @@
+"""Lowers Python statements to the typed tree."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from lanewise.language import builtins, memory, merge, numbers, sequences, tree
+from lanewise.language.arithmetic import ONE, ZERO, compare
+from lanewise.language.builder import BOUND, Path, Unreachable
+from lanewise.language.expressions import Expressions
+from lanewise.language.function import Options
+from lanewise.language.liveness import live_at_loops, names_in
+from lanewise.language.numbers import INT, cast, constant
+from lanewise.language.program import Program
+from lanewise.language.source import Definition
+from lanewise.language.tree import BOOL, I64, operation
+from lanewise.language.values import (
+    NONE,
+    Array,
+    Number,
+    Range,
+    Refusal,
+    Static,
+    Tuple,
+    Value,
+)
+
+Loop = ast.While | ast.For
+
+
+@dataclass
+class Jumps:
+    """The paths that leave the body of a loop early."""
+
+    breaks: list[Path] = field(default_factory=list)
+    continues: list[Path] = field(default_factory=list)
+
+
+class Statements(Expressions):
+    def __init__(self, program: Program, definition: Definition, options: Options) -> None:
+        super().__init__(program, definition, options)
+        self.returns: list[tuple[tree.Return, Value]] = []
+        self.is_kernel = False
+        self._jumps = Jumps()
+        self._live = live_at_loops(definition.body)
+
+    def run(self, body: Sequence[ast.stmt]) -> None:
+        """Raises `Unreachable` if no path comes out at the end."""
+        for node in body:
+            with self.at(node):
+                self._execute(node)
+
+    def _execute(self, node: ast.stmt) -> None:
+        match node:
+            case ast.Assign():
+                value = self.evaluate(node.value)
+                if len(node.targets) > 1 or _may_act(node.targets[0]):
+                    value = self.frozen(value)
+                for target in node.targets:
+                    self.assign(target, value)
+            case ast.AnnAssign(value=ast.expr() as source):
+                self.assign(node.target, self.frozen(self.evaluate(source)))
+            case ast.AugAssign():
+                self._update(node)
+            case ast.Expr():
+                self.evaluate(node.value)
+            case ast.If():
+                self._if(node)
+            case ast.While() | ast.For():
+                self._loop(node)
+            case ast.Break() | ast.Continue():
+                jumps = self._jumps.breaks if isinstance(node, ast.Break) else self._jumps.continues
+                jumps.append(self.path)
+                raise Unreachable
+            case ast.Return():
+                value = self.evaluate(node.value) if node.value else NONE
+                if self.is_kernel and value != NONE:
+                    raise Refusal("a kernel cannot return a value; write it to an array argument")
+                self.give(value)
+                raise Unreachable
+            case ast.Assert():
+                self._assert(node)
+            case ast.Raise(exc=ast.expr() as exception):
+                self._raise(exception)
+            case ast.FunctionDef():
+                if node.decorator_list:
+                    raise Refusal("a function inside a kernel needs no decorator; remove it")
+                self.bind(node.name, self.closure(node))
+            case ast.Pass() | ast.AnnAssign():
+                pass
+            case ast.Global() if not self.definition.locals.intersection(node.names):
+                pass
+            case _:
+                raise self.unsupported(node)
+
+    def give(self, value: Value) -> None:
+        """Returns from the function. The operands are filled in once its type is known."""
+        self.emit(statement := tree.Return(self.location))
+        self.returns.append((statement, value))
+
+    # Assignment
+
+    def assign(self, target: ast.expr, value: Value) -> None:
+        with self.at(target):
+            if isinstance(target, ast.Name):
+                self.bind(target.id, value)
+            elif isinstance(target, ast.Tuple | ast.List):
+                self._unpack(target.elts, value)
+            else:
+                memory.store(self, self._reference(target), value)
+
+    def _unpack(self, targets: list[ast.expr], value: Value) -> None:
+        star = next((k for k, t in enumerate(targets) if isinstance(t, ast.Starred)), None)
+        values = list(sequences.members(self, value, len(targets) if star is None else None))
+        if star is not None:
+            if (end := len(values) - (len(targets) - star - 1)) < star:
+                raise Refusal(f"{len(values)} values are too few to unpack here")
+            values[star:end] = [Tuple(tuple(values[star:end]))]
+        for target, member in zip(targets, self.frozen(Tuple(tuple(values))).parts, strict=True):
+            self.assign(target.value if isinstance(target, ast.Starred) else target, member)
+
+    def _reference(self, target: ast.expr) -> Array:
+        """The memory that a subscript or an attribute names."""
+        if isinstance(target, ast.Subscript):
+            owner, index = self.evaluate_all([target.value, target.slice])
+            if isinstance(owner, Array):
+                return memory.subscript(self, owner, index, ast.unparse(target.value))
+        else:
+            assert isinstance(target, ast.Attribute)
+            if isinstance(owner := self.evaluate(target.value), Array):
+                return memory.field(owner, target.attr)
+        if isinstance(owner, Tuple):
+            raise Refusal(
+                "lists and tuples cannot change in a kernel; use lw.local.array(n, dtype)"
+            )
+        raise Refusal(f"a kernel can assign to arrays and records, not to a part of {owner}")
+
+    def _update(self, node: ast.AugAssign) -> None:
+        operand = partial(self.evaluate, node.value)
+        if isinstance(node.target, ast.Name):
+            old, change = self.in_order([partial(self.evaluate, node.target), operand])
+            return self.bind(node.target.id, self.operate(node.op, old, change))
+        with self.at(node.target):
+            place = self._reference(node.target)
+        place = self.frozen(place) if _may_act(node.value, ast.NamedExpr) else self.reusable(place)
+        old, change = self.in_order([partial(memory.load, self, place), operand])
+        memory.store(self, place, self.operate(node.op, old, change))
+
+    # Failing
+
+    def _assert(self, node: ast.Assert) -> None:
+        def fail() -> None:
+            said = self.evaluate(node.msg) if node.msg else Static(ast.unparse(node.test))
+            message, values = builtins.message(self, said)
+            self.fail(AssertionError, f"assertion failed: {message}", *values)
+            raise Unreachable
+
+        self._either(numbers.logical_not(self.test(node.test)), fail, lambda: None)
+
+    def _raise(self, node: ast.expr) -> None:
+        kind = self.evaluate(node.func if isinstance(node, ast.Call) else node)
+        if not (isinstance(kind, Static) and isinstance(kind.object, type)):
+            raise Refusal(f"`raise` takes an exception class, not {kind}")
+        if not issubclass(kind.object, BaseException):
+            raise Refusal(f"{kind} is not an exception")
+        said = self.evaluate_all(node.args) if isinstance(node, ast.Call) else []
+        message, values = builtins.message(self, *said or [Static(kind.object.__name__)])
+        self.fail(kind.object, message, *values)
+        raise Unreachable
+
+    # Branches and loops
+
+    def _if(self, node: ast.If) -> None:
+        self._either(
+            self.test(node.test), partial(self.run, node.body), partial(self.run, node.orelse)
+        )
+
+    def _either(self, test: Number, yes: Callable[[], None], no: Callable[[], None]) -> None:
+        if test.constant is not None:
+            return yes() if test.constant else no()
+        block = self.path.block
+        self.meet([path for path, _ in self.branch(test, yes, no)], block)
+
+    def _loop(self, node: Loop) -> None:
+        """Any loop: a region that `break` leaves, holding the iterations and then the `else`."""
+        iterable = self.frozen(self.evaluate(node.iter)) if isinstance(node, ast.For) else NONE
+        self.emit(region := tree.Region(self.location, blocks=[[]]))
+        block, outer, ends = self.path.block, self._jumps, []
+        self.path = self.path.fork(region.blocks[0])
+        self._jumps = jumps = Jumps()
+        try:
+            try:
+                if isinstance(node, ast.For):
+                    self._for(node, iterable)
+                else:
+                    self._repeat(
+                        node, tree.While(self.location, [tree.TRUE]), partial(self._test, node)
+                    )
+            finally:
+                self._jumps = outer
+            self.run(node.orelse)
+            ends.append(self.path)
+        except Unreachable:
+            pass
+        self.meet(ends + jumps.breaks, block)
+        for path in jumps.breaks:
+            path.block.append(tree.Leave(self.location, region=region))
+
+    def _test(self, node: ast.While, exits: list[Path]) -> None:
+        def leave() -> None:
+            self.emit(tree.Break(self.location))
+            exits.append(self.path)
+            raise Unreachable
+
+        self._either(numbers.logical_not(self.test(node.test)), leave, lambda: None)
+
+    def _for(self, node: ast.For, iterable: Value) -> None:
+        item: Callable[[Number], Value] = lambda counter: counter  # noqa: E731
+        if not isinstance(iterable, Range):
+            length, item, unroll = sequences.sequence(self, iterable)
+            assert length is not None
+            if unroll:
+                return self._unroll(node, self.frozen(length), item)
+            iterable = Range((ZERO, self.frozen(length), ONE))
+        start, stop, step = map(self.path.facts.refine, iterable.parts)
+        forwards, backwards = step.low >= 0, step.high <= 0
+        low = start.low if forwards else min(start.low, stop.low + 1)
+        high = start.high if backwards else max(start.high, stop.high - 1)
+        ends = (low + min(step.low, 0), high + max(step.high, 0), stop.low, stop.high)
+        type = numbers.room_for(min(*ends, step.low), max(*ends, step.high)) or I64
+        variable = self.temporary(type)
+        counter = Number(tree.read(variable), *INT, low, high)
+        up, down = (operation(s, BOOL, counter.expr, cast(stop.expr, type)) for s in "<>")
+        test = self.select(compare(self, ">=", step, ZERO), *map(numbers.boolean, (up, down)))
+        limits = [cast(start.expr, type), test.expr, cast(step.expr, type)]
+
+        def begin(exits: list[Path]) -> None:
+            exits.append(self.path.fork([]))
+            if forwards or backwards:
+                self.assume(("<" if forwards else ">", counter, stop))
+            self.assign(node.target, item(self.path.facts.refine(counter)))
+
+        self._repeat(node, tree.For(self.location, limits, results=[variable]), begin)
+
+    def _repeat(
+        self, node: Loop, loop: tree.Statement, begin: Callable[[list[Path]], None]
+    ) -> None:
+        """Lowers the body again and again, until its variables have types that it preserves."""
+        entry, version, live = self.path, object(), self._live[node]
+
+        def carried(path: Path) -> Path:
+            names = {n: v for n, v in path.names.items() if n.removesuffix(BOUND) in live}
+            return replace(path, names=names)
+
+        # A number that changes in the loop will need its variable: this saves finding that out.
+        top = carried(entry).names
+        for name in names_in(node, context=ast.Store) & top.keys():
+            if isinstance(value := top[name], Number):
+                top[name] = merge.join(
+                    [entry.facts.refine(value)],
+                    name,
+                    lambda name, type: tree.read(self.variable(name, type), version),
+                    copy=True,
+                )
+        returns = len(self.returns)
+        while True:
+            loop.blocks, exits = [[]], list[Path]()
+            self._jumps.breaks.clear()
+            del self.returns[returns:]
+            self.path = Path(loop.blocks[0], dict(top), entry.facts)
+            ends = self._iteration(node, partial(begin, exits))
+            paths = [Path([], top, entry.facts), *map(carried, ends)]
+            if (wider := self.joined(paths, version, widen=True)) == top:
+                break
+            top = wider
+        self.arrive(entry, top)
+        entry.block.append(loop)
+        for path in ends:
+            self.arrive(path, top)
+            if path in self._jumps.continues:
+                path.block.append(tree.Continue(self.location))
+        if not exits:
+            raise Unreachable
+        self.path = exits[0].fork(entry.block)
+
+    def _iteration(self, node: Loop, begin: Callable[[], None]) -> list[Path]:
+        """The paths that go on to the next iteration."""
+        self._jumps.continues = []
+        try:
+            begin()
+            self.run(node.body)
+        except Unreachable:
+            return [*self._jumps.continues]
+        return [*self._jumps.continues, self.path]
+
+    def _unroll(self, node: ast.For, length: Number, item: Callable[[Number], Value]) -> None:
+        def begin(position: Number) -> None:
+            def skip() -> None:
+                self._jumps.continues.append(self.path)
+                raise Unreachable
+
+            self._either(compare(self, ">=", position, length), skip, lambda: None)
+            self.assign(node.target, item(position))
+
+        outer = self.unrolled
+        try:
+            for position in range(length.high):
+                self.unrolled = (*outer, position)
+                self.emit(region := tree.Region(self.location, blocks=[[]]))
+                block, self.path = self.path.block, self.path.fork(region.blocks[0])
+                self.meet(self._iteration(node, partial(begin, constant(position))), block)
+                for path in self._jumps.continues:
+                    path.block.append(tree.Leave(self.location, region=region))
+        finally:
+            self.unrolled = outer
+
+
+def _may_act(node: ast.expr, kinds: type | tuple[type, ...] = (ast.Call, ast.NamedExpr)) -> bool:
+    return any(isinstance(part, kinds) for part in ast.walk(node))

@@ -1,0 +1,1 @@
+"""Python kernels at run time: the `jit` decorator, launching, and `forall`."""

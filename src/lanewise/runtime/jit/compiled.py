@@ -1,0 +1,162 @@
+"""Compiles a Python kernel for a device and a list of argument types."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from lanewise.backends import interface
+from lanewise.errors import ArgumentError
+from lanewise.language import compiler, dialects, reporting, tree, types
+from lanewise.language.compiler import Request, Translation
+from lanewise.language.elements import Plan
+from lanewise.language.function import DeviceFunction
+from lanewise.language.parameters import ArrayArgument, Parameter
+from lanewise.language.program import Capture, Launch, Target
+from lanewise.runtime import faults, interop
+from lanewise.runtime.array import Array
+from lanewise.runtime.compiler import load
+from lanewise.runtime.creation import to_device
+from lanewise.runtime.device import Device
+from lanewise.runtime.jit.argument_types import as_declared, describe, feed_for, narrowed_to
+from lanewise.runtime.kernel import Types
+from lanewise.runtime.launcher import Specialization, describe_argument
+
+_explainers: WeakValueDictionary[int, faults.Explain] = WeakValueDictionary()  # one for each tag
+# A kernel may be dropped while its launch is in flight; its fault should still be explained.
+_recent_explainers: deque[faults.Explain] = deque(maxlen=256)
+
+
+@dataclass(frozen=True)
+class Compiled(Specialization):
+    translation: Any = None
+    kept: Any = None  # what must live as long as the kernel
+
+
+def target_of(device: Device, language: str | None = None) -> Target:
+    properties = device.properties
+    language = language or properties.languages[0]
+    features = properties.features if language == properties.languages[0] else {"float64"}
+    return Target(
+        f"{properties.name} ({device})", dialects.for_device(language, frozenset(features))
+    )
+
+
+class CapturedArrays:
+    """The arrays that a kernel names without being passed them, on its device."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.arrays: dict[int, Array] = {}
+
+    def describe(self, found: Any) -> ArrayArgument | None:
+        if not (isinstance(found, Array | np.ndarray | np.void) or interop.is_foreign(found)):
+            return None
+        if not isinstance(array := interop.as_array_or_host(found), Array):
+            array = to_device(array, device=self.device)
+        if array.device is not self.device:
+            raise ArgumentError(f"a kernel on {self.device} uses a global array on {array.device}")
+        self.arrays[id(found)] = array
+        described: ArrayArgument = describe(array.type, "")
+        return described
+
+
+def parameter_names(function: DeviceFunction) -> tuple[str, ...]:
+    code = function.py_func.__code__
+    return code.co_varnames[: code.co_argcount]
+
+
+def translate(
+    function: DeviceFunction,
+    kinds: Types,
+    target: Target,
+    captured: CapturedArrays,
+    launch: Launch = Launch(),  # noqa: B008
+    plan: Plan | None = None,
+) -> Translation:
+    rank, names = len(plan.axes) if plan else 0, parameter_names(function)
+    arguments = [
+        describe(
+            kind, describe_argument(function.name, position - rank, names * (position >= rank))
+        )
+        for position, kind in enumerate(kinds)
+    ]
+    signature = None
+    if function.declared:
+        given = [as_declared(argument) for argument in arguments[rank:]]
+        if (signature := types.best(function.declared, given)) is None:
+            raise ArgumentError(
+                f"{function.name} was given ({', '.join(map(str, given))}), and is declared as "
+                + " or ".join(map(repr, function.declared))
+            )
+        arguments[rank:] = map(narrowed_to, arguments[rank:], signature.parameters)
+    request = Request(function, tuple(arguments), target, launch, plan, signature)
+    return compiler.translate(request, captured.describe)
+
+
+def specialize(
+    function: DeviceFunction, device: Device, kinds: Types, launch: Launch, plan: Plan | None
+) -> Compiled:
+    target, captured = target_of(device), CapturedArrays(device)
+    translation = translate(function, kinds, target, captured, launch, plan)
+    dialect, parameters = target.dialect, translation.parameters
+    source = interface.Source(
+        translation.source,
+        device.properties.languages[0],
+        f"<{function.name}>",
+        dialect.options,
+        boundscheck=function.options.get("boundscheck", True),
+    )
+    explain = _explainers.setdefault(
+        translation.tag, partial(reporting.explain, function.name, translation.sites)
+    )
+    faults.register(translation.tag, explain)
+    _recent_explainers.append(explain)
+    return Compiled(
+        _loaded(device, source, translation.symbol, tuple(map(_c_parameter, parameters))),
+        [feed_for(parameter, lambda found: captured.arrays[id(found)]) for parameter in parameters],
+        frozenset(path[0] for path in translation.written),
+        watcher(translation.captures),
+        (*[""] * (len(plan.axes) if plan else 0), *parameter_names(function)),
+        translation,
+        (explain, captured),
+    )
+
+
+@lru_cache(maxsize=64)  # argument types that differ often give the same source
+def _loaded(
+    device: Device,
+    source: interface.Source,
+    symbol: str,
+    parameters: tuple[interface.Parameter, ...],
+) -> interface.Function:
+    return load(device, source).function(symbol, parameters)
+
+
+def _c_parameter(parameter: Parameter) -> interface.Parameter:
+    type = parameter.variable.type
+    if isinstance(type, tree.Address):
+        return interface.Parameter("local" if parameter.role == "shared" else "pointer")
+    if isinstance(type, tree.Words):
+        return interface.Parameter("value", size=8 * type.length, alignment=8)
+    dtype = np.dtype(parameter.dtype or f"{type.kind}{type.size}")
+    return interface.Parameter("value", dtype, size=dtype.itemsize, alignment=dtype.itemsize)
+
+
+def watcher(captures: Sequence[Capture]) -> Callable[[], bool] | None:
+    """Tells whether every captured value is still what the code was compiled for."""
+
+    def still_valid() -> bool:
+        try:
+            for capture in captures:
+                if capture[0]() is not capture[1] and not capture.holds():
+                    return False
+        except (AttributeError, ValueError):  # deleted since
+            return False
+        return True
+
+    return still_valid if captures else None
