@@ -131,7 +131,8 @@ class Access:
         """Ask for what a leaping access will want a few trips from now, going by its last leap."""
         lanes, w, (least, most) = self.lanes, self.w, self.shape.span
         import os
-        D=int(os.environ.get("LW_PF") or 4)
+
+        D = int(os.environ.get("LW_PF") or 4)
         if "leaps" not in self.inst.flags or not D:
             return
         last = w.variable("i64", ("last offset", self.inst))
@@ -294,9 +295,19 @@ def _bypasses_cache(access: Access) -> Reg | None:
     size = lanes.length * access.bytes
     dense = most - least + access.bytes == size and len(set(access.shape.offsets)) == lanes.length
     import os
-    if "streams" not in access.inst.flags or not dense or size % 64 or access.pattern is Pattern.SPACED or not lanes.unit.target.x86_masks:
+
+    if (
+        "streams" not in access.inst.flags
+        or not dense
+        or size % 64
+        or access.pattern is Pattern.SPACED
+        or not lanes.unit.target.x86_masks
+    ):
         return None
-    tests = [w.compare("uge", lanes.first(access.size), int(os.environ.get("LW_NT") or 16) << 20), w.all(lanes.mask)]
+    tests = [
+        w.compare("uge", lanes.first(access.size), int(os.environ.get("LW_NT") or 16) << 20),
+        w.all(lanes.mask),
+    ]
     for row in lanes.rows_of(access.offset):
         address = w.convert("ptrtoint", access.row(row, least), "i64")
         tests.append(w.compare("eq", w.binary("and", address, 63), 0))

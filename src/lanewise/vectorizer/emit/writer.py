@@ -131,7 +131,11 @@ class Writer:
         self.begin(after)
 
     def choose(
-        self, condition: Reg, usual: Callable[[], Sequence[Reg]], rare: Callable[[], Sequence[Reg]], hint: str = LIKELY
+        self,
+        condition: Reg,
+        usual: Callable[[], Sequence[Reg]],
+        rare: Callable[[], Sequence[Reg]],
+        hint: str = LIKELY,
     ) -> Sequence[Reg]:
         """The results of `usual` if `condition` holds, else those of `rare`."""
         if condition == TRUE:
