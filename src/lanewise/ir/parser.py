@@ -112,10 +112,12 @@ class _Parser:
             elif word == "byval":
                 found[word] = self.sequence(self.type)[0]
             elif self.tokens[-1] == "(" and word not in ("inbounds", "nuw", "nusw", "nsw"):
-                found[word] = "".join(self.sequence(self.tokens.pop))
-            elif self.tokens[-1] == "(":
-                break
+                found[word] = self.skip()
         return found
+
+    def skip(self) -> str:
+        """The next token, or all that the next bracket holds."""
+        return "".join(self.sequence(self.skip)) if self.tokens[-1] == "(" else self.tokens.pop()
 
     def flags(self) -> dict[str, Type]:
         return self.attributes(lambda token: token[0] in "%[{<(" or bool(_SCALAR.fullmatch(token)))

@@ -158,6 +158,8 @@ def _describe_access(site: abi.Site, offset: int, size: int) -> str:
     space, _, name = site.memory.partition(" ")
     if not space and not size:
         return f"{what} at address {offset % 2**64:#x}, which is in no allocation of this device"
+    if space == "argument" and not size:
+        return f"{what} through {name}, which is null, empty, or not memory of this device"
     if name.startswith("argument"):
         memory = name
     elif space in ("shared", "variable"):

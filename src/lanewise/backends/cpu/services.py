@@ -5,11 +5,8 @@ import functools
 import itertools
 from typing import NamedTuple
 
-from lanewise.backends.cpu import allocations, native, printing
+from lanewise.backends.cpu import allocations, heap, native, printing
 from lanewise.vectorizer.abi import Service
-
-HEAP_BYTES = 256 << 20
-"""How much kernels can have from `malloc` at one time."""
 
 _LONGEST_STRING = 1 << 16
 
@@ -27,14 +24,12 @@ faults: dict[int, Fault] = {}
 """By the number that the launch returns. Whoever launched takes the entry out."""
 
 _fault_numbers = itertools.count(1)
-_heap: dict[int, ctypes.Array[ctypes.c_char]] = {}
-_heap_used = 0
 
 
 @functools.cache
 def runtime() -> native.Runtime:
     loaded = native.Runtime()
-    loaded.set_pointer("lw_service", _serve)
+    loaded.set_pointer("lw_service", _callback)
     loaded.set_pointer("lw_epoch", ctypes.addressof(allocations.epoch))
     return loaded
 
@@ -50,9 +45,7 @@ def _room(address: int) -> int:
     return start + size - address
 
 
-@native.Service
 def _serve(context: int, service: int, first: int, second: int, third: int) -> int:
-    global _heap_used
     if service == Service.FAULT:
         x, y, z = (ctypes.c_uint64 * 3).from_address(context)
         message = _string(second, _room(second)).decode(errors="replace")
@@ -60,19 +53,17 @@ def _serve(context: int, service: int, first: int, second: int, third: int) -> i
         faults[number] = Fault(first >> 32, first & 0xFFFFFFFF, (x, y, z), second, third, message)
         return number
     if service == Service.FIND:
-        (ctypes.c_uint64 * 2).from_address(second)[:] = allocations.nearest(first) or (0, 0)
+        (ctypes.c_uint64 * 2).from_address(second)[:] = list(allocations.nearest(first) or (0, 0))
     elif service == Service.PRINT:
         return _print(context, first, second)
-    elif service == Service.MALLOC and _heap_used + first <= HEAP_BYTES:
-        memory = ctypes.create_string_buffer(max(first, 32) + 16)  # malloc'ed, so aligned to 16
-        _heap[address := ctypes.addressof(memory)] = memory
-        _heap_used += len(memory)
-        allocations.register(address, first)
-        return address
-    elif service == Service.FREE and first in _heap:
-        allocations.unregister(first)
-        _heap_used -= len(_heap.pop(first))
+    elif service == Service.MALLOC:
+        return heap.allocate(first)
+    elif service == Service.FREE:
+        heap.free(first)
     return 0
+
+
+_callback = native.Service(_serve)
 
 
 def _print(context: int, text: int, arguments: int) -> int:
