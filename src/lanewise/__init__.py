@@ -1,6 +1,6 @@
 """GPU kernels in Python, CUDA C++ or OpenCL C, on a GPU or on the CPU at SIMD speed."""
 
-import importlib
+import importlib.util
 from typing import TYPE_CHECKING, Any, cast
 
 from lanewise.errors import (
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lanewise.display.picture import save_image
     from lanewise.display.scene import Camera, Scene
     from lanewise.display.viewer import show
+    from lanewise.language.api import *  # noqa: F403
     from lanewise.runtime.array import Array
     from lanewise.runtime.creation import (
         device_array,
@@ -87,6 +88,8 @@ if not TYPE_CHECKING:
             globals()[name] = getattr(_load(_HOMES[name]), name)
         elif name == "__all__":
             return [name for name in __dir__() if not name.startswith("_")]
+        elif name.isidentifier() and importlib.util.find_spec(f"{__name__}.{name}"):
+            return _load(name)
         elif not name.startswith("_") and name in _load("language.api").__all__:
             globals()[name] = getattr(_load("language.api"), name)
         else:

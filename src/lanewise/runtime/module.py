@@ -137,7 +137,7 @@ class Module:
             raise UnknownName(f"{name} is a kernel, not a variable; write module[{name!r}]")
         (element, shape), memory = declared, Memory(program.variable(symbol))
         if element.dtype is None:
-            item = np.dtype(np.int8 if element.size == 1 else f"V{element.size}")
+            item = np.dtype(f"V{element.size}")
         else:
             item, shape = element.dtype, shape + (element.lanes,) * (element.lanes > 1)
         array = Array(where, memory, shape, layout.dense_strides(shape, item.itemsize), item)

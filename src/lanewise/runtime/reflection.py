@@ -15,7 +15,7 @@ from lanewise.backends.interface import Parameter, Source
 _SCALARS = {"bool": "?", "float": "f", "double": "d", "__half": "e"}
 _SCALARS |= {"signed char": "b", "short": "h", "int": "i", "long long": "q"}
 _SCALARS |= {"unsigned char": "B", "unsigned short": "H", "unsigned": "I"}
-_SCALARS |= {"unsigned long long": "Q", "long": "q", "unsigned long": "Q", "char": "c"}
+_SCALARS |= {"unsigned long long": "Q", "long": "q", "unsigned long": "Q", "char": "b"}
 _VECTORS = {"char": "b", "short": "h", "int": "i", "long": "q", "longlong": "q"}
 _VECTORS |= {"u" + name: code.upper() for name, code in _VECTORS.items()}
 _VECTORS |= {"float": "f", "double": "d"}
@@ -62,9 +62,9 @@ template <class _T> struct __parameter<_T &> : __parameter<_T *> {};
 template <class> struct __of;
 template <class _T> struct __of<_T *>
     : __join<__list<0>, typename __parameter<_T *>::__type, typename __shaped<_T>::__type> {};
-template <class... _P> struct __of<void (*)(_P...)>
+template <class _R, class... _P> struct __of<_R (*)(_P...)>
     : __join<__list<1>, typename __parameter<_P>::__type...> {};
-template <class... _P> struct __of<void (*)(_P...) noexcept> : __of<void (*)(_P...)> {};
+template <class _R, class... _P> struct __of<_R (*)(_P...) noexcept> : __of<_R (*)(_P...)> {};
 }
 template <class> __device__ char __lw_type;
 """ % "\n".join(  # noqa: UP031 - C++ is full of braces
@@ -112,8 +112,6 @@ def _probe(name: str) -> str:
 
 def _parameter(pointer: int, const: int, code: int, lanes: int, size: int, align: int) -> Parameter:
     dtype = np.dtype(chr(code)) if code else None
-    if chr(code) == "c":  # a plain char is a number by value, and behind a pointer any memory
-        dtype = None if pointer else np.dtype(np.int8)
     return Parameter("pointer" if pointer else "value", dtype, lanes, size, align, bool(const))
 
 

@@ -90,9 +90,9 @@ def _pointer(i: int, parameter: Parameter, kind: ArgumentType, device: Device) -
 
 def _holds(dtype: np.dtype[Any], parameter: Parameter) -> bool:
     wanted = parameter.dtype
-    if wanted is None:  # void, char or a struct, which an array of its fields' type may stand for
-        if parameter.size <= 1:
-            return True
+    if parameter.size <= 1 and (wanted is None or wanted == np.int8):  # void and char: any memory
+        return True
+    if wanted is None:  # a struct, which an array of its fields' type may stand for
         if dtype.kind == "V":
             return dtype.itemsize == parameter.size
         return parameter.size % dtype.itemsize == 0
