@@ -130,11 +130,12 @@ def simplify_loops(function: Function) -> Flow:
     while True:
         flow = Flow(function)
         edited: set[Block] = set()
-        for loop in flow.loops:
-            for sources, target in _edges_to_merge(flow, loop):
-                if target not in edited:  # its predecessors have changed: look again next round
-                    edited.add(target)
-                    merge_edges(function, sources, target)
+        for sources, target in [
+            each for loop in flow.loops for each in _edges_to_merge(flow, loop)
+        ]:
+            if target not in edited:  # otherwise its predecessors have changed: look again
+                edited.add(target)
+                merge_edges(function, sources, target)
         if not edited:
             break
     function.blocks = list(flow.order)
