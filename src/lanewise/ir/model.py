@@ -36,7 +36,7 @@ class Symbol:
 
 @dataclass(eq=False, slots=True, repr=False)
 class Instruction:
-    """One operation, which is also its result. Parameters and constant expressions have no block."""
+    """One operation, which is also its result. Parameters and constants are in no block."""
 
     op: str
     type: Type

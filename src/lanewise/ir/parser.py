@@ -350,7 +350,7 @@ class _Parser:
         return unescape(name[1:-1]).decode(errors="replace")
 
     def _location(self, node: str) -> Location | None:
-        """Line 0 marks code merged from several lines; the call that it was inlined at is next best."""
+        """Line 0 marks code merged from several lines; the call it was inlined at is next best."""
         line, caller = int(self.field(node, "line") or 0), self.field(node, "inlinedAt")
         if line:
             return Location(self.file(self.field(node, "scope") or node), line)

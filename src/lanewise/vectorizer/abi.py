@@ -1,4 +1,4 @@
-"""What compiled kernels and the native runtime agree on. The runtime's C is built from these lists."""
+"""What compiled kernels and the native runtime agree on. Its C is built from these lists."""
 
 from __future__ import annotations
 

@@ -86,7 +86,7 @@ def _estimate(regions: Sequence[Region], layout: Layout, target: Target) -> Plan
 
 
 def _weights(flow: Flow, shapes: Divergence, lanes: int) -> dict[Block, float]:
-    """How often each block runs. A vector takes both arms of a branch, and its slowest lane's trips."""
+    """How often each block runs. A vector takes both arms, and its slowest lane's trips."""
     headers = {loop.header: loop for loop in flow.loops}
     weights = {flow.order[0]: 1.0}
     for block in flow.order[1:]:

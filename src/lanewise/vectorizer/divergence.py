@@ -1,7 +1,8 @@
 """Finds the shape of every value in a function, and with it which branches diverge.
 
 Requires closed loops. The two depend on each other: a branch on a varying value diverges, and a phi
-where diverged lanes meet is varying. Both start from the best case and worsen until nothing changes.
+where diverged lanes meet is varying. Both start from the best case and worsen until nothing
+changes.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Sorts memory accesses by how their lanes lie in memory. Emitter and cost model both go by this."""
+"""Sorts memory accesses by how their lanes lie in memory. Emitter and cost model go by this."""
 
 from __future__ import annotations
 

@@ -139,7 +139,8 @@ class _Compilation:
 
     def assemble(self, unit: Unit, code: list[str]) -> bytes:
         bits = self.request.target.vector_bits
-        attributes = f'attributes #0 = {{ nounwind "no-builtins" "prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}" }}'
+        widths = f'"prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}"'
+        attributes = f'attributes #0 = {{ nounwind "no-builtins" {widths} }}'
         text = "\n".join([*code, *unit.declarations.values(), RUNTIME, attributes, METADATA])
         if self.trace:
             self.trace("vectorized", text)

@@ -70,10 +70,10 @@ class _Splitter:
             if inst.op in ops.SOURCES:
                 self.recipes[inst] = 0
             elif cheap and is_integer(inst.type) and not self.shapes[inst].uniform:
-                if all(v in self.recipes or self.shapes[v].uniform for v in operands):
-                    length = 1 + sum(self.recipes.get(v, 0) for v in operands)
-                    if length <= _LONGEST_RECIPE:
-                        self.recipes[inst] = length
+                length = 1 + sum(self.recipes.get(v, 0) for v in operands)
+                at_hand = all(v in self.recipes or self.shapes[v].uniform for v in operands)
+                if at_hand and length <= _LONGEST_RECIPE:
+                    self.recipes[inst] = length
 
     def cut(self) -> None:
         flow, schedule = self.shapes.flow, self.shapes.schedule
@@ -213,7 +213,7 @@ class _Splitter:
             value: ssa.Repair(flow, {entry: restored[value], home[copies[value]]: copies[value]})
             for value in restored.keys() & copies.keys()
         }
-        for block, user in [(block, inst) for block in function.blocks[1:] for inst in block]:
+        for block, user in [(b, inst) for b in function.blocks[1:] for inst in b]:
             for i, value in enumerate(user.operands):
                 if not isinstance(value, Instruction):
                     continue

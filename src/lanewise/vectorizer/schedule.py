@@ -2,8 +2,8 @@
 
 Requires simplified loops. Blocks run in `Flow.order`. A uniform branch stays a jump. At a divergent
 one, lanes are left *pending* at its targets, and the vector goes on to the earliest pending block,
-so lanes meet again as early as they can (after Moll and Hack's partial linearization). A block never
-runs with no lanes, and every block is still dominated by its `Flow.parent`.
+so lanes meet again as early as they can (after Moll and Hack's partial linearization). A block
+never runs with no lanes, and every block is still dominated by its `Flow.parent`.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""The run-time tests that confirm a guessed shape. Most are a scalar compare or two for each row."""
+"""The run-time tests that confirm a guessed shape. Most are a scalar compare or two a row."""
 
 from __future__ import annotations
 

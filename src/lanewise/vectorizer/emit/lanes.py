@@ -145,7 +145,7 @@ class Lanes:
         return self.w.extract(either, lane) if either.lanes else either
 
     def define(self, inst: Instruction, results: Sequence[Sequence[Reg]]) -> None:
-        """Record each of an instruction's results, given as a vector or as its rows' first lanes."""
+        """Record an instruction's results, each as a vector or as its rows' first lanes."""
         if isinstance(inst.type, types.Struct):
             self.parts[inst] = results
         elif results and results[0][0].lanes:

@@ -1,8 +1,8 @@
 """Loads and stores, with their bounds checks.
 
 Where an offset has a shape, one scalar test a row confirms both the shape and the bounds, and the
-row is then a few wide instructions. Loads need no mask then: idle lanes read harmless memory. If the
-test fails, the native runtime goes lane by lane, and faults only if a running lane is outside.
+row is then a few wide instructions. Loads need no mask then: idle lanes read harmless memory. If
+the test fails, the native runtime goes lane by lane, and faults only if a running lane is outside.
 """
 
 from __future__ import annotations
@@ -71,7 +71,7 @@ class Access:
             )
 
     def address(self) -> Reg:
-        """The checked address: one for a scalar access, otherwise one for each lane."""
+        """The checked address: one for a scalar access, otherwise one a lane."""
         lanes, w = self.lanes, self.w
         scalar = self.pattern is Pattern.SCALAR
         offset = lanes.first(self.offset) if scalar else lanes.vector(self.offset)

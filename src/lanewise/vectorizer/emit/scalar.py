@@ -1,4 +1,4 @@
-"""Emits a function for one thread: a callee that was not inlined, or a kernel that runs as fibers."""
+"""Emits a function for one thread: a callee that was not inlined, or a kernel of fibers."""
 
 from __future__ import annotations
 

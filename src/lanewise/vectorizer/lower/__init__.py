@@ -1,7 +1,8 @@
 """Rewrites LLVM's instructions as the scalar operations of `ops.py`.
 
 Requires a specialized module. Guarantees that vectors, aggregates and pointers are gone, that each
-access carries the bounds of the allocation that its pointer came from, and that every call is direct.
+access carries the bounds of the allocation that its pointer came from, and that every call is
+direct.
 """
 
 from __future__ import annotations

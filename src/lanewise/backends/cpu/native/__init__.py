@@ -112,6 +112,7 @@ def _macros() -> list[str]:
 
 def _build() -> bytes:
     source = "".join(f'#include "{name}"\n' for name in _SOURCES)
-    flags = "-x c -O2 -fPIC -nostdinc -fno-stack-protector -fno-unwind-tables -fno-asynchronous-unwind-tables -mno-outline-atomics -w -c - -o -"
+    flags = "-x c -O2 -fPIC -nostdinc -fno-stack-protector -fno-unwind-tables"
+    flags += " -fno-asynchronous-unwind-tables -mno-outline-atomics -w -c - -o -"
     where = [f"--target={llvm.get_process_triple()}", "-I", str(Path(__file__).parent)]
     return clang.run([*where, *_macros(), *flags.split()], source.encode())
