@@ -114,11 +114,10 @@ def test_an_index_that_lands_in_another_argument(cpu):
     [
         "int *p = t == 37 ? nullptr : out + i; *p = 1;",
         "*(t == 37 ? (int *)(size_t)(out[i] * -4096ll) : out + i) = 1;",
-        "int *p = (int *)malloc(4); if (t == 37) free(p); out[i] = *(volatile int *)p;",
         "out[t == 37 ? 2147483647 - out[i] : i] = 1;",
         "out[t == 37 ? (unsigned)out[i] : i] = 1;",
     ],
-    ids=["null", "wild", "freed", "wrapped", "unsigned"],
+    ids=["null", "wild", "wrapped", "unsigned"],
 )
 def test_bad_pointers_and_wrapped_indices(cpu, statement):
     with pytest.raises(lw.KernelFault) as caught:

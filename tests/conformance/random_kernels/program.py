@@ -20,7 +20,7 @@ BLOCKS = [
     *[(x, y, 1) for x, y in ((10, 8), (17, 5), (1, 40), (2, 32), (24, 4), (48, 3))],
     *[(4, 4, 4), (8, 4, 2), (8, 8, 4), (3, 5, 7), (32, 2, 2), (1, 1, 37)],
 ]
-GRIDS = [(1, 1, 1), (2, 1, 1), (5, 1, 1), (3, 2, 1), (1, 3, 1), (2, 2, 2), (9, 1, 1)]
+GRIDS = [(1, 1, 1), (2, 1, 1), (5, 1, 1), (3, 2, 1), (1, 3, 1), (2, 2, 2), (9, 1, 1), (6, 3, 1)]
 PARAMETERS = [
     *[(f"const {kind} *", f"in_{kind}") for kind in INPUTS],
     ("const Record *", "in_record"),
@@ -52,7 +52,7 @@ class Program:
         outputs = [np.ones(total * SLOTS, _dtype(kind)) for kind in OUTPUTS]
         counters = [np.zeros(n, np.uint32) for n in (len(ATOMICS) * COUNTERS, 2)]
         rest = [np.zeros(total, RECORD), np.zeros(total, np.uint64), *counters]
-        return [*_inputs(), *outputs, *rest, *self.scalars]
+        return [*map(np.copy, _inputs()), *outputs, *rest, *self.scalars]
 
 
 def _lines(body, indent):
