@@ -6,6 +6,7 @@ A contender is a small record that is sent to a process of its own, and imports 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
@@ -87,7 +88,8 @@ class OpenCL(Contender):
 
         def build(source: str, args: list[Any]) -> Callable[[], object]:
             kernel = cl.Kernel(cl.Program(queue.context, source).build(), benchmark.name)
-            kernel.set_args(*(arg.data if isinstance(arg, cl.array.Array) else arg for arg in args))
+            values: list[Any] = [arg.data if arg.ndim else arg for arg in args]
+            kernel.set_args(*values)
             return partial(cl.enqueue_nd_range_kernel, queue, kernel, size, case.block)
 
         def job(source: str) -> Job:
@@ -138,3 +140,50 @@ class CuPy(Contender):
         with cupy.cuda.Device(self.ordinal) as device:
             args = tuple(upload(case, cupy.asarray))
             yield Job(build, device.synchronize, lambda position: args[position].get())
+
+
+@dataclass(frozen=True)
+class Warp(Contender):
+    """Warp's CPU mode, for the kernels in a suite's `warp_ports.py`."""
+
+    def describe(self) -> str:
+        return f"Warp {_warp().__version__}"
+
+    def jobs(self, benchmark: Benchmark, case: Case) -> Iterator[Job]:
+        wp = _warp()
+        if port := benchmark.lookup("warp_ports"):
+            kernel, size = port
+            args = upload(case, partial(wp.array, device="cpu"))
+            launch = partial(wp.launch, kernel, size(*case.args), args, device="cpu")
+            yield Job(lambda: launch, wp.synchronize, lambda position: args[position].numpy())
+
+
+@cache
+def _warp() -> Any:
+    import warp
+
+    warp.config.log_level = warp.LOG_ERROR
+    return warp
+
+
+@dataclass(frozen=True)
+class Taichi(Contender):
+    """Taichi's CPU mode, for the kernels in a suite's `taichi_ports.py`."""
+
+    def describe(self) -> str:
+        return "Taichi {}.{}.{}".format(*_taichi().__version__)
+
+    def jobs(self, benchmark: Benchmark, case: Case) -> Iterator[Job]:
+        ti = _taichi()
+        if kernel := benchmark.lookup("taichi_ports"):
+            args = upload(case, np.copy)  # Taichi works on NumPy's memory
+            yield Job(lambda: partial(kernel, *args), ti.sync, args.__getitem__)
+
+
+@cache
+def _taichi() -> Any:
+    import taichi
+
+    with redirect_stdout(None):
+        taichi.init(arch=taichi.cpu, offline_cache=False)
+    return taichi

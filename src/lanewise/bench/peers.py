@@ -7,10 +7,12 @@ from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from lanewise.bench.contenders import Contender, CuPy, Lanewise, OpenCL
+from lanewise.bench.contenders import Contender, CuPy, Lanewise, OpenCL, Taichi, Warp
 from lanewise.bench.worker import Worker, WorkerError
 
 _SHORT_NAMES = {"Portable Computing Language": "PoCL", "Intel(R) OpenCL": "Intel"}
+# Taichi would otherwise print a banner, and ask its makers' server for a newer version.
+_QUIET_TAICHI = {"ENABLE_TAICHI_HEADER_PRINT": "0", "TI_SKIP_VERSION_CHECK": "ON"}
 
 
 def lanewise_on(device: str) -> list[Contender]:
@@ -29,6 +31,12 @@ def peers_of(device: str, drivers: Sequence[Path] = ()) -> list[Contender]:
     if kind == "cuda":
         return [CuPy("CuPy", int(ordinal or 0))] if find_spec("cupy") else []
     return list(_opencl_runtimes(drivers)) if kind == "cpu" else []
+
+
+def python_peers_of(device: str) -> list[Contender]:
+    """The installed libraries that also run kernels written in Python on the CPU."""
+    peers = [Warp("Warp"), Taichi("Taichi", environment=_QUIET_TAICHI)]
+    return [peer for peer in peers if device == "cpu" and find_spec(peer.name.lower())]
 
 
 def _opencl_runtimes(drivers: Sequence[Path]) -> Iterator[Contender]:

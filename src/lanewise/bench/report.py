@@ -1,5 +1,6 @@
 """Results as a table."""
 
+from rich.box import SIMPLE_HEAD
 from rich.table import Table
 
 from lanewise.bench.results import Results, Row, mean_speedup
@@ -42,9 +43,20 @@ def sections(results: Results) -> list[list[list[str]]]:
     ]
 
 
+def versions(results: Results) -> str:
+    names = [name for name in (*results.ours, *results.peers) if name in results.versions]
+    return "; ".join(dict.fromkeys(results.versions[name] for name in names))
+
+
 def table(results: Results) -> Table:
     first, *others = header(results)
-    table = Table(title=HEADING, caption="; ".join(dict.fromkeys(results.versions.values())))
+    table = Table(
+        title=HEADING,
+        caption=versions(results),
+        box=SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
     table.add_column(first, no_wrap=True)
     for name in others:
         table.add_column(name, justify="right")

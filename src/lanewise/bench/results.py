@@ -1,7 +1,7 @@
 """The measurements of one run, and the ratios that follow from them. Times are in seconds."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import geometric_mean, median
 
 
@@ -24,10 +24,16 @@ class Row:
 @dataclass
 class Results:
     ours: list[str]
-    peers: list[str]
+    peers: list[str]  # run the same C kernels
+    python_peers: list[str]  # run ports of a few kernels to their own dialects of Python
     versions: dict[str, str] = field(default_factory=dict)
     launch: dict[str, float] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
+
+    def python_only(self) -> "Results":
+        """Lanewise's Python kernels against the Python peers, on the kernels that those have."""
+        rows = [row for row in self.rows if {*self.python_peers} & {*row.run, *row.errors}]
+        return replace(self, ours=["Python"], peers=self.python_peers, rows=rows)
 
     def suites(self) -> dict[str, list[Row]]:
         names = dict.fromkeys(row.suite for row in self.rows)

@@ -17,17 +17,21 @@ def measure(
     benchmarks: Sequence[Benchmark],
     ours: Sequence[Contender],
     peers: Sequence[Contender],
+    python_peers: Sequence[Contender] = (),
     *,
     scale: int,
     seconds: float,
     announce: Callable[[Benchmark], object],
 ) -> Results:
     """Verify and time every kernel on every contender. A failure is recorded in its row."""
-    results = Results([c.name for c in ours], [c.name for c in peers])
+    results = Results(
+        [c.name for c in ours], [c.name for c in peers], [c.name for c in python_peers]
+    )
     with ExitStack() as stack:
         case_file = Path(stack.enter_context(TemporaryDirectory()), "case")
         workers = [
-            (c, stack.enter_context(closing(Worker(c.environment)))) for c in (*ours, *peers)
+            (c, stack.enter_context(closing(Worker(c.environment))))
+            for c in (*ours, *peers, *python_peers)
         ]
         for contender, worker in workers:
             with suppress(WorkerError):  # a broken contender says why in every row

@@ -12,7 +12,13 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_CACHE_VARIABLES = ("LANEWISE_CACHE_DIR", "POCL_CACHE_DIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH")
+_CACHE_VARIABLES = (
+    "LANEWISE_CACHE_DIR",
+    "POCL_CACHE_DIR",
+    "CUPY_CACHE_DIR",
+    "CUDA_CACHE_PATH",
+    "WARP_CACHE_PATH",
+)
 
 
 class WorkerError(Exception):

@@ -29,9 +29,9 @@ def bench(
 
     import lanewise as lw
     from lanewise.bench import report, session, suites
-    from lanewise.bench.peers import lanewise_on, peers_of
+    from lanewise.bench.peers import lanewise_on, peers_of, python_peers_of
 
-    device = lw.device(device).name if device else lw.current_device().name
+    device = lw.device(device).name
     console = Console()
     with Console(stderr=True).status("looking for peers") as status:
         try:
@@ -43,12 +43,15 @@ def bench(
             benchmarks,
             lanewise_on(device),
             rivals,
+            python_peers_of(device) if peers else [],
             scale=scale,
             seconds=seconds,
             announce=lambda benchmark: status.update(benchmark.name),
         )
 
     console.print(report.table(results))
+    if (python := results.python_only()).rows:
+        console.print(report.table(python))
     if output:
         json.dump(asdict(results), output, indent=1)
     for row in results.rows:

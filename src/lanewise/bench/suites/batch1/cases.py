@@ -57,7 +57,7 @@ def heat_3d(scale: int) -> Case:
 def convolve_tiled(scale: int) -> Case:
     width, height = (2500, 2000 * scale) if scale else (45, 37)
     image, weights = uniform(1, height, width), uniform(2, 25)
-    out = sum(w * view for w, view in zip(weights, windows(np.pad(image, 2), 5), strict=True))
+    out = np.tensordot(weights, windows(np.pad(image, 2), 5), 1)
     args = [image, weights, poison(height, width), i32(width), i32(height)]
     return Case((blocks(width, 16), blocks(height, 16)), (16, 16), args, {2: Expected(out, 1e-5)})
 

@@ -1,6 +1,9 @@
 """Launch shapes, inputs and NumPy references."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from lanewise.bench.case import (
     Case,
@@ -63,7 +66,7 @@ def resize_bilinear(scale: int) -> Case:
 
 def philox_normal(scale: int) -> Case:
     n, seed, word = 2_000_000 * scale or 1003, 1234, 2**32 - 1
-    a = np.arange(n, dtype=np.uint64)
+    a: NDArray[Any] = np.arange(n, dtype=np.uint64)
     b = c = d = np.zeros_like(a)
     for k in range(10):
         first, second = a * 0xD2511F53, c * 0xCD9E8D57
