@@ -29,9 +29,14 @@ class Screen:
         command = ["xdotool", *map(str, words)]
         return subprocess.run(command, env=self.environment, capture_output=True, text=True).stdout
 
-    def window(self, title):
+    def window(self, title, unless=lambda: None):
         """Wait for the window whose title starts so, and give it the keyboard."""
-        found = eventually(lambda: self.xdotool("search", "--onlyvisible", "--name", f"^{title}"))
+
+        def search():
+            assert unless() is None, "the program has ended"
+            return self.xdotool("search", "--onlyvisible", "--name", f"^{title}")
+
+        found = eventually(search, 200)
         self.xdotool("windowfocus", found.split()[0])
         return XWindow(self, found.split()[0])
 

@@ -1,4 +1,4 @@
-"""The few OpenGL calls that reach a buffer object, on whatever context the thread has current."""
+"""The OpenGL calls that reach buffers and textures, on whatever context the thread has current."""
 
 import contextlib
 import ctypes
@@ -21,6 +21,13 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "glIsBuffer": (c_ubyte, c_uint),
     "glMapBuffer": (c_void_p, c_uint, c_uint),
     "glUnmapBuffer": (c_ubyte, c_uint),
+    "glBindTexture": (None, c_uint, c_uint),
+    "glGetTexImage": (None, *[c_int] * 4, c_void_p),
+    "glGetTexLevelParameteriv": (None, *[c_int] * 3, POINTER(c_int)),
+    "glIsTexture": (c_ubyte, c_uint),
+    "glPixelStorei": (None, c_uint, c_int),
+    "glTexSubImage2D": (None, *[c_int] * 8, c_void_p),
+    "glTexSubImage3D": (None, *[c_int] * 10, c_void_p),
 }
 _LIBRARIES = {
     "darwin": ["/System/Library/Frameworks/OpenGL.framework/OpenGL"],
@@ -29,15 +36,19 @@ _LIBRARIES = {
 }
 
 
+def require_context() -> None:
+    if not function("glGetString")(_VERSION):
+        raise DeviceError("no OpenGL context is current on this thread")
+
+
 def buffer_size(name: int) -> int:
     """The size in bytes of a buffer object, which must have storage."""
-    if not _function("glGetString")(_VERSION):
-        raise DeviceError("no OpenGL context is current on this thread")
-    if not 0 < name < 2**32 or not _function("glIsBuffer")(name):
+    require_context()
+    if not 0 < name < 2**32 or not function("glIsBuffer")(name):
         raise ArgumentError(f"{name} is not a buffer of the current OpenGL context")
     size = c_int()
     with _bound(name):
-        _function("glGetBufferParameteriv")(_ARRAY_BUFFER, _BUFFER_SIZE, size)
+        function("glGetBufferParameteriv")(_ARRAY_BUFFER, _BUFFER_SIZE, size)
     if size.value <= 0:
         raise ArgumentError(f"OpenGL buffer {name} is empty: give it storage with glBufferData")
     return size.value
@@ -46,7 +57,7 @@ def buffer_size(name: int) -> int:
 def map_buffer(name: int, access: int) -> int:
     """The address at which the host can reach the buffer until `unmap_buffer`."""
     with _bound(name):
-        address: int | None = _function("glMapBuffer")(_ARRAY_BUFFER, access)
+        address: int | None = function("glMapBuffer")(_ARRAY_BUFFER, access)
     if not address:
         raise DeviceError(f"OpenGL cannot map buffer {name}: is it mapped already, or immutable?")
     return address
@@ -54,25 +65,35 @@ def map_buffer(name: int, access: int) -> int:
 
 def unmap_buffer(name: int) -> None:
     # Binding the name of a buffer that was deleted meanwhile would make a new one.
-    if _function("glIsBuffer")(name):
+    if function("glIsBuffer")(name):
         with _bound(name):
-            _function("glUnmapBuffer")(_ARRAY_BUFFER)
+            function("glUnmapBuffer")(_ARRAY_BUFFER)
+
+
+def get_integer(setting: int) -> int:
+    value = c_int()
+    function("glGetIntegerv")(setting, value)
+    return value.value
 
 
 @contextlib.contextmanager
-def _bound(name: int) -> Iterator[None]:
-    """Every version has this binding point, and vertex arrays do not depend on it."""
-    previous = c_int()
-    _function("glGetIntegerv")(_ARRAY_BUFFER_BINDING, previous)
-    _function("glBindBuffer")(_ARRAY_BUFFER, name)
+def bound(bind: str, target: int, binding: int, name: int) -> Iterator[None]:
+    """Bind an object with the function `bind`, and afterwards what the user had there."""
+    previous = get_integer(binding)
+    function(bind)(target, name)
     try:
         yield
     finally:
-        _function("glBindBuffer")(_ARRAY_BUFFER, previous.value)
+        function(bind)(target, previous)
+
+
+def _bound(name: int) -> contextlib.AbstractContextManager[None]:
+    """Every version has this binding point, and vertex arrays do not depend on it."""
+    return bound("glBindBuffer", _ARRAY_BUFFER, _ARRAY_BUFFER_BINDING, name)
 
 
 @functools.cache
-def _function(name: str) -> Any:
+def function(name: str) -> Any:
     library, prototype = _library(), ctypes.CFUNCTYPE(*_SIGNATURES[name])
     if hasattr(library, name):
         return prototype((name, library))

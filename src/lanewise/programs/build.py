@@ -2,12 +2,13 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from lanewise import cache, settings
 from lanewise.errors import CompileError
-from lanewise.programs import bridge, refusals
+from lanewise.programs import bridge, gl_libraries, refusals
 from lanewise.programs.command_line import Request
 from lanewise.toolchain import linker
 from lanewise.toolchain.frontend import fingerprint
@@ -41,7 +42,8 @@ def build(request: Request) -> Executable:
     inputs[bridge.NAME] = bridge.library()
     stamps = [f"{path} {os.stat(path).st_mtime_ns}" for path in libraries]
     key: list[str | bytes] = ["program", fingerprint(), *inputs.values(), *stamps]
-    code = cache.fetch(key, lambda: _link(inputs, libraries, request))
+    link = partial(_link, inputs, request)
+    code = cache.fetch(key, lambda: gl_libraries.linking(link, libraries))
     return Executable(code, inputs[bridge.NAME], [unit.ir for unit in units])
 
 
@@ -67,7 +69,7 @@ def _libraries(request: Request) -> list[str]:
     paths = []
     for name in request.libraries:
         if name not in _PROVIDED:
-            path = linker.find_library(name, request.library_dirs)
+            path = linker.find_library(name, request.library_dirs) or gl_libraries.find(name)
             if not path:
                 raise CompileError(f"error: cannot find the library -l{name}; -L names its folder")
             paths.append(path)
@@ -81,7 +83,7 @@ def _libraries(request: Request) -> list[str]:
     return paths
 
 
-def _link(inputs: dict[str, bytes], libraries: list[str], request: Request) -> bytes:
+def _link(inputs: dict[str, bytes], request: Request, libraries: list[str]) -> bytes:
     if all(language == "c" for _, language in request.sources) and not request.linked:
         return linker.link(inputs, libraries)
     support = compile_unit(str(Path(__file__).with_name("support.cpp")), "c++", Settings())

@@ -19,6 +19,7 @@ Function = Callable[..., Any]
 # Each header of declarations, and the package under `programs` whose modules implement it.
 HEADERS = {
     "cuda_runtime_api.h": "cuda",
+    "cuda_gl_interop.h": "cuda",
     "CL/cl.h": "opencl",
 }
 

@@ -5,6 +5,7 @@ import re
 from itertools import pairwise
 
 from lanewise.errors import CompileError
+from lanewise.programs import gl_libraries
 
 # Features, by the headers that bring them in.
 _HEADERS = {
@@ -25,6 +26,7 @@ _HEADERS = {
     r"mma\.h": "the tensor cores' API (WMMA)",
     r"cuda_fp[468]\.h": "arithmetic on floats of 8 bits or fewer",
     r"cuda(GL|EGL|Typedefs|Profiler)\.h": "the CUDA driver API",
+    r"CL/cl_gl\w*\.h": "OpenCL's sharing with OpenGL",
     r"cuda/[\w/]*": "this part of libcu++",
 }
 
@@ -69,6 +71,8 @@ def explain(error: CompileError) -> CompileError:
             return Unsupported(file, line, feature)
 
     for file, line, message in _ERROR.findall(log):
+        if advice := gl_libraries.advise(message):
+            return CompileError(f"{file}:{line}: error: {advice}")
         feature = None
         if missing := re.match(r"'(.+)' file not found", message):
             feature = _feature(_HEADERS, missing[1])

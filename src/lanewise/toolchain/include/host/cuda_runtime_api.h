@@ -3,6 +3,7 @@
 #define __CUDA_RUNTIME_API_H__
 
 #include <driver_types.h>
+#include <lanewise/graphics.h>
 
 #define CUDART_VERSION 12080
 #define CUDARTAPI
