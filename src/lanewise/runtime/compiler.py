@@ -68,7 +68,7 @@ def _headers(source: Source) -> Iterator[bytes]:
         for quoted, bracketed, macro in _INCLUDE.findall(text):
             if macro:
                 raise _Untraceable
-            for folder in (home, *source.include_dirs):
+            for folder in (str(home), *source.include_dirs):
                 path = os.path.join(folder, os.fsdecode(quoted or bracketed))
                 if os.path.isfile(path) and (real := os.path.realpath(path)) not in seen:
                     seen.add(real)

@@ -1,8 +1,10 @@
 """Finding devices, and choosing the current one."""
 
+import atexit
 import importlib
 import os
 import re
+import sys
 import threading
 from contextvars import ContextVar
 from functools import cached_property
@@ -10,7 +12,7 @@ from typing import Any, Self
 
 from lanewise import settings
 from lanewise.backends.interface import Backend, Mailbox
-from lanewise.errors import ArgumentError, DeviceError, OutOfMemory
+from lanewise.errors import ArgumentError, DeviceError, Error, OutOfMemory
 from lanewise.runtime import faults
 from lanewise.runtime.memory import Memory, Pool
 from lanewise.runtime.stream import Event, Stream, refuse_while_recording
@@ -221,6 +223,16 @@ def event(timing: bool = True) -> Event:
 def event_elapsed_time(start: Event, end: Event) -> float:
     """Milliseconds between two recorded events."""
     return start.elapsed_time(end)
+
+
+@atexit.register
+def _finish() -> None:
+    """Let work in flight end, so that it prints what it must and no fault goes unseen."""
+    for started in _started:
+        try:
+            started.synchronize()
+        except Error as error:
+            print(f"lanewise: {error}", file=sys.stderr)
 
 
 def _after_fork() -> None:

@@ -88,7 +88,7 @@ def index(shape: Shape, strides: Shape, key: Any) -> tuple[Shape, Shape, int]:
 
 
 def _position(part: Any, axis: int, size: int) -> int:
-    if isinstance(part, bool) or not hasattr(part, "__index__") or getattr(part, "ndim", 0):
+    if isinstance(part, bool) or not hasattr(part, "__index__") or getattr(part, "shape", None):
         kind = type(part).__name__
         raise IndexError(f"a device array takes integers, slices, ... and None, not a {kind}")
     position = operator.index(part)

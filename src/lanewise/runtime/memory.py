@@ -1,6 +1,7 @@
 """Memory that arrays share, and the pools that recycle it."""
 
 import gc
+import sys
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -47,8 +48,8 @@ class Memory:
         for array in self.views.values():
             array.forget()
 
-    def __del__(self) -> None:
-        if self.pool is not None:
+    def __del__(self, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if self.pool is not None and not exiting():
             self.pool.give_back(self._buffer)
 
 

@@ -176,7 +176,7 @@ class Module:
         symbol, declared = program.symbols[name], reflection.describe(program.symbols, name)
         if not isinstance(declared, Variable):
             if symbol not in program.kernels():
-                raise UnknownName(f"{name} is not a kernel: it is not declared __global__")
+                raise _not_a_kernel(name)
             names = self._likely.get(name, ())
             if len(names) == len(declared):
                 declared = [p._replace(name=n) for p, n in zip(declared, names, strict=True)]
@@ -200,7 +200,10 @@ class Module:
         bare = re.split(r"\s*<", name)[0].rpartition("::")[2]
         if "<" in name and re.search(rf"\b{re.escape(bare)}\b", self.source.text):
             return CompileError(f"cannot instantiate {name}:\n{error}")
-        if re.search(r"overload|template|ambiguous", str(error).partition("\n")[0]):
+        cause = next((line for line in str(error).splitlines() if "error" in line), "")
+        if "non-__global__" in cause:
+            return _not_a_kernel(name)
+        if re.search(r"overload|template|ambiguous", cause):
             return UnknownName(
                 f"{name} is a template, or is overloaded: give its template arguments, "
                 f'as in "{name}<float>", or a name of its own'
@@ -304,6 +307,10 @@ class ModuleKernel(Kernel):
 
     def __repr__(self) -> str:
         return f"<lanewise kernel {self.name} of {self.module.source.filename}>"
+
+
+def _not_a_kernel(name: str) -> UnknownName:
+    return UnknownName(f"{name} is not a kernel: it is not declared __global__")
 
 
 def _split_options(options: str | Iterable[str]) -> tuple[tuple[str, ...], list[str]]:

@@ -79,7 +79,7 @@ def copy(target: "Array", source: "Array", stream: Stream) -> None:
         if not _recorded(stream, lambda on: copy(target, source, on)):
             staging.copy_on_host(host.view(target), host.view(source))
         return
-    if _overlap(target, source):
+    if overlap(target, source):
         source = source.copy(stream)
     boxes = layout.boxes(target.shape, target.itemsize, target.strides, source.strides)
     if _is_scattered(boxes):
@@ -123,7 +123,7 @@ def _copied_pinned(
     boxes = layout.boxes(array.shape, array.itemsize, *strides)
     if _is_scattered(boxes):
         return False
-    if _submit(stream, partial(_copy_boxes, boxes, *sides), (array, data)):
+    if _submit(stream, partial(_copy_boxes, boxes, sides[0], sides[1]), (array, data)):
         if wait:
             stream.synchronize()
         else:
@@ -177,7 +177,8 @@ def _as_words(array: "Array") -> "Array":
     return array.view_as((*array.shape, count), (*array.strides, size), array.offset, word)
 
 
-def _overlap(a: "Array", b: "Array") -> bool:
+def overlap(a: "Array", b: "Array") -> bool:
+    """Whether two arrays on one device may share memory."""
     if a.buffer is not b.buffer and None in (a.buffer.address, b.buffer.address):
         return False
     (a_low, a_high), (b_low, b_high) = (

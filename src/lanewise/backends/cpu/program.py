@@ -38,7 +38,7 @@ class CpuProgram(Program):
     def __init__(self, source: Source, ir: str, sibling: "CpuProgram | None" = None) -> None:
         self._ir = ir
         self.library: Library = Library(
-            ir, boundscheck=source.boundscheck, variables_from=sibling and sibling.library
+            ir, boundscheck=source.boundscheck, variables_from=sibling.library if sibling else None
         )
         aliases = self.library.symbols.aliases
         self.symbols = {
@@ -52,7 +52,7 @@ class CpuProgram(Program):
 
     def function(self, symbol: str, parameters: Sequence[Parameter]) -> Function:
         signature = self._signatures.get(symbol)
-        return CpuFunction(self.library, symbol, signature and signature.required_block)
+        return CpuFunction(self.library, symbol, signature.required_block if signature else None)
 
     def parameters(self, symbol: str) -> Sequence[Parameter]:
         result = []
@@ -61,10 +61,9 @@ class CpuProgram(Program):
             dtype, lanes = OPENCL_TYPES.get(declared.base_type.removesuffix("*"), (None, 1))
             natural = 0 if dtype is None else dtype.itemsize * (4 if lanes == 3 else lanes)
             size = slot.size if slot.kind == "value" else natural
+            kind: Any = slot.kind
             const = declared.space == "constant" or "const" in declared.qualifiers.split()
-            result.append(
-                Parameter(slot.kind, dtype, lanes, size, natural or 1, const, declared.name)
-            )
+            result.append(Parameter(kind, dtype, lanes, size, natural or 1, const, declared.name))
         return result
 
     def variable(self, symbol: str) -> Buffer:

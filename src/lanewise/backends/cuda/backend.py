@@ -58,7 +58,7 @@ class CudaBackend(Backend):
             max_grid=self._get3("MAX_GRID_DIM"),
             max_shared_bytes=self._get("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"),
             languages=("cuda",),
-            features=frozenset({"float16", "float64"}),
+            features=frozenset({"float16", "float64", "gpu"}),
             compute_capability=self._capability,
         )
 
@@ -115,7 +115,7 @@ class CudaBackend(Backend):
         return CudaGraph(self.context, work)
 
     def _get(self, name: str) -> int:
-        attribute = cu.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{name}"]
+        attribute = getattr(cu.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
         return int(check(cu.cuDeviceGetAttribute(attribute, self._device)))
 
     def _get3(self, name: str) -> Dim3:

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from cuda.bindings import driver as cu
@@ -54,6 +54,8 @@ def failure(status: int) -> Error:
 class Context:
     """Calling it calls a driver function with the context current, and checks the result."""
 
+    _exiting = staticmethod(sys.is_finalizing)  # by then a module's globals may be gone
+
     def __init__(self, device: Any, library: ctypes.CDLL) -> None:
         self.library = library
         self._handle = check(cu.cuDevicePrimaryCtxRetain(device))
@@ -85,19 +87,19 @@ class Context:
         with self._capture_lock:
             self(cu.cuCtxSynchronize)
 
-    def release(
-        self, function: Callable[..., Any], handle: Any, wait: bool = False, keep: object = None
-    ) -> None:
+    def release(self, function: str, handle: Any, wait: bool = False) -> None:
         """Free something from a finalizer, where there is nobody to tell of a failure."""
-        if self.forked or _finalizing():
+        if self.forked or self._exiting():
             return
         if wait and (postponed := self._postponed) is not None:
-            postponed.append(lambda: self.release(function, handle, wait, keep))
+            postponed.append(lambda: self.release(function, handle, wait))
             return
-        with suppress(Error):
+        try:
             if wait:
                 self(cu.cuCtxSynchronize)
-            self(function, handle)
+            self(getattr(cu, function), handle)
+        except Error:
+            pass
 
     @contextmanager
     def capturing(self) -> Iterator[None]:
@@ -114,6 +116,3 @@ class Context:
     def _after_fork(self) -> None:
         self.forked = True
         self._capture_lock = threading.RLock()
-
-
-_finalizing = sys.is_finalizing

@@ -26,7 +26,7 @@ class Addressed(Buffer):
 
 
 class _Allocation:
-    def __init__(self, context: Context, address: int, free: object) -> None:
+    def __init__(self, context: Context, address: int, free: str) -> None:
         self._release = context.release
         self._arguments = free, address
 
@@ -36,14 +36,14 @@ class _Allocation:
 
 def allocate(context: Context, nbytes: int) -> Buffer:
     address = int(context(cu.cuMemAlloc, nbytes))
-    return Addressed(address, nbytes, _Allocation(context, address, cu.cuMemFree))
+    return Addressed(address, nbytes, _Allocation(context, address, "cuMemFree"))
 
 
 def allocate_pinned(context: Context, nbytes: int) -> Buffer:
     """Kernels reach it too, by the same address."""
     flags = cu.CU_MEMHOSTALLOC_PORTABLE | cu.CU_MEMHOSTALLOC_DEVICEMAP
     address = int(context(cu.cuMemHostAlloc, nbytes, flags))
-    owner = _Allocation(context, address, cu.cuMemFreeHost)
+    owner = _Allocation(context, address, "cuMemFreeHost")
     buffer = Addressed(address, nbytes, owner)
     buffer.host = np.asarray(Window(owner, address, nbytes))
     return buffer

@@ -61,7 +61,7 @@ class _Module:
 
     def __del__(self) -> None:
         if hasattr(self, "handle"):
-            self._context.release(cu and cu.cuModuleUnload, self.handle, wait=True)
+            self._context.release("cuModuleUnload", self.handle, wait=True)
 
 
 class CudaProgram(Program):

@@ -23,7 +23,10 @@ class CudaEvent(Marker):
 
     def done(self) -> bool:
         result = self._context.unchecked(cu.cuEventQuery, self.event)
-        return result[0] != cu.CUresult.CUDA_ERROR_NOT_READY and check(result) == ()
+        if result[0] == cu.CUresult.CUDA_ERROR_NOT_READY:
+            return False
+        check(result)
+        return True
 
     def synchronize(self) -> None:
         self._context(cu.cuEventSynchronize, self.event)
@@ -32,7 +35,7 @@ class CudaEvent(Marker):
         return float(self._context(cu.cuEventElapsedTime, earlier.event, self.event))
 
     def __del__(self) -> None:
-        self._context.release(cu and cu.cuEventDestroy, self.event)
+        self._context.release("cuEventDestroy", self.event)
 
 
 class CudaStream(Queue):
@@ -79,7 +82,7 @@ class OwnStream(CudaStream):
 
     def __del__(self) -> None:
         if hasattr(self, "stream"):
-            self.context.release(cu and cu.cuStreamDestroy, self.stream)
+            self.context.release("cuStreamDestroy", self.stream)
 
 
 class CudaGraph:
@@ -106,7 +109,7 @@ class CudaGraph:
 
     def __del__(self) -> None:
         if hasattr(self, "_ready"):
-            self._context.release(cu and cu.cuGraphExecDestroy, self._ready)
+            self._context.release("cuGraphExecDestroy", self._ready)
 
 
 def _address(place: Place) -> int:
@@ -126,7 +129,7 @@ def _box(target: Place, source: Place, extent: Extent) -> Any:
         on_device = isinstance(place.memory, Buffer) and place.memory.host is None
         kind = "Device" if on_device else "Host"
         pitch = max(place.row_pitch, extent.width)
-        setattr(box, side + "MemoryType", cu.CUmemorytype[f"CU_MEMORYTYPE_{kind.upper()}"])
+        setattr(box, side + "MemoryType", getattr(cu.CUmemorytype, f"CU_MEMORYTYPE_{kind.upper()}"))
         setattr(box, side + kind, _address(place))
         setattr(box, side + "Pitch", pitch)
         setattr(box, side + "Height", max(place.slice_pitch // pitch, extent.height))
