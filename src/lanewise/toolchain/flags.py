@@ -5,8 +5,6 @@ from pathlib import Path
 from lanewise.toolchain.clang import zig_folder
 
 INCLUDE = Path(__file__).parent / "include"
-# Light stand-ins for the C library's headers, for modules, which hold no host code.
-FREESTANDING = Path(__file__).parent / "freestanding"
 
 COMPUTE_CAPABILITY = (8, 0)
 
@@ -30,7 +28,8 @@ OPENCL = (
     *("--target=nvptx64-nvidia-nvcl", "-march=sm_{}{}".format(*COMPUTE_CAPABILITY)),
     *("-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-cl-kernel-arg-info", "-nogpulib"),
     *("-nostdinc", "--cuda-path=/nonexistent", "-cl-fp32-correctly-rounded-divide-sqrt"),
-    "-Wno-error=incompatible-pointer-types",
+    *("-Xclang", "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"),
+    *("-Xclang", "-target-feature", "-Xclang", "+ptx80", "-Wno-error=incompatible-pointer-types"),
 )
 
 _LIBCXX_SETTINGS = (

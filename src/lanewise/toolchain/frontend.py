@@ -10,11 +10,21 @@ from pathlib import Path
 
 from lanewise import cache
 from lanewise.errors import CompileError
-from lanewise.toolchain import clang, flags
+from lanewise.toolchain import clang, flags, opencl
+from lanewise.toolchain.dependencies import user_files
 from lanewise.toolchain.options import translate
 from lanewise.toolchain.source import clean, line_directive
 
-_PRELUDES = {"cuda": "lanewise/cuda/module.h", "opencl": "lanewise/opencl/prelude.h"}
+LANGUAGES = ("cuda", "opencl")
+
+_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([\w./]+)[>"]', re.MULTILINE)
+_HOST_CODE = re.compile(rb"<<<|\bmain\s*\(")
+# Including any of these asks for all that nvcc gives a file, which is parsed only once.
+_HOSTED = (
+    *("cuda_runtime.h", "cuda.h", "math.h", "stdio.h", "stdlib.h", "string.h", "cmath", "cstdio"),
+    *("cstdlib", "cstring", "limits", "type_traits", "utility"),
+)
+_QUICK = ("cassert", "cfloat", "climits", "cstddef", "cstdint")
 
 
 @dataclass(frozen=True)
@@ -44,48 +54,68 @@ def compile_to_ir(
 
     `options` are NVRTC's or OpenCL's. `#include "..."` looks beside `name` first.
     """
-    if language not in _PRELUDES:
+    if language not in LANGUAGES:
         raise CompileError(f"unknown language {language!r}: choose 'cuda' or 'opencl'")
     chosen = translate([*options, *(f"-I{os.fspath(folder)}" for folder in include_dirs)])
-    text = line_directive(name) + clean(source, name)
-    if chosen.everything_on_device:
-        text = b"#pragma clang force_cuda_host_device begin\n" + text
+    directives = "".join(f"{directive}\n\n" for directive in chosen.directives)
+    text = line_directive("<options>") + os.fsencode(directives)
+    text += line_directive(name) + clean(source, name)
     dialect = (*_language_flags(language), *chosen.dialect)
     home = Path(name).absolute().parent
     home = home if os.path.isdir(home) else Path.cwd()
 
     with tempfile.TemporaryDirectory(prefix="lanewise-") as scratch:
         prelude, listing = Path(scratch, "prelude.pch"), Path(scratch, "includes")
-        prelude.write_bytes(_precompiled(_PRELUDES[language], dialect))
+        prelude.write_bytes(_precompiled(_prelude(language, text), dialect))
         arguments = [
             *dialect,
+            *chosen.arguments,
             *("-include-pch", str(prelude), "-Xclang", "-fno-validate-pch"),
-            *chosen.preprocessor,
             *("-Xclang", "-header-include-file", "-Xclang", str(listing)),
-            *("-fdebug-compilation-dir=.", "-ferror-limit=5", "-S", "-emit-llvm", "-o-", "-"),
+            *("-ferror-limit=5", "-fshow-overloads=best", "-fmacro-backtrace-limit=2"),
+            *("-fdebug-compilation-dir=.", "-o-", "-"),
         ]
-        ir, warnings = clang.invoke(arguments, text, home)
-        return Translation(ir.decode(errors="replace"), _user_files(listing, home), warnings)
+        if language == "opencl":
+            # Only the preprocessor can tell the names that a header or `##` brings in.
+            hidden = re.search(rb"#\s*include|##", text)
+            visible = clang.invoke([*arguments, "-E", "-P"], text, home)[0] if hidden else text
+            text = opencl.definitions(visible.decode("latin-1")).encode() + text
+        ir, warnings = clang.invoke([*arguments, "-S", "-emit-llvm"], text, home)
+        return Translation(ir.decode(errors="replace"), user_files(listing, home), warnings)
 
 
 def _language_flags(language: str) -> list[str]:
     ours = [*flags.DEVICE_IR, f"-isystem{flags.INCLUDE}"]
     if language == "opencl":
         return [*flags.OPENCL, *ours]
-    ours.append(f"-isystem{flags.FREESTANDING}")
+    ours.append(f"-isystem{flags.INCLUDE / 'host'}")
     # Kernels see the same types and headers on every host.
     return [*flags.CUDA, "--cuda-device-only", *ours, *flags.standard_library()]
 
 
-@functools.lru_cache(maxsize=8)
-def _precompiled(header: str, dialect: Sequence[str]) -> bytes:
-    """Our declarations, parsed once. clang reads from them only what a kernel names."""
+def _prelude(language: str, text: bytes) -> str:
+    """The code to precompile: our declarations, and the slow headers that `text` includes."""
+    if language == "opencl":
+        return "#include <lanewise/opencl/prelude.h>\n" + opencl.common_definitions()
+    included = {name.decode() for name in _INCLUDE.findall(text)}
+    slow = sorted(name for name in included if _is_slow_standard_header(name))
+    hosted = slow or included.intersection(_HOSTED) or _HOST_CODE.search(text)
+    names = [*_HOSTED, *_QUICK, *slow] if hosted else []
+    names += sorted(included & {"cuda_fp16.h", "cuda_bf16.h"})
+    return "".join(f"#include <{name}>\n" for name in [*names, "lanewise/cuda/module.h"])
+
+
+def _is_slow_standard_header(name: str) -> bool:
+    if "." in name or name in _HOSTED or name in _QUICK:
+        return False
+    folder = flags.INCLUDE if "/" in name else clang.zig_folder() / "lib/libcxx/include"
+    return (folder / name).is_file()
+
+
+@functools.lru_cache(maxsize=4)
+def _precompiled(prelude: str, dialect: Sequence[str]) -> bytes:
+    """The prelude, parsed once. clang reads from the result only what a kernel names."""
     arguments = [*dialect, "-S", "-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp"]
-    arguments += ["-o-", str(flags.INCLUDE / header)]
-    return cache.fetch(["prelude", fingerprint(), *arguments], lambda: clang.run(arguments))
-
-
-def _user_files(listing: Path, home: Path) -> tuple[Path, ...]:
-    lines = listing.read_bytes().splitlines() if listing.exists() else []
-    files = (home / os.fsdecode(re.sub(rb"\\(.)", rb"\1", line)) for line in lines)
-    return tuple(dict.fromkeys(file for file in files if file.is_file()))
+    arguments += ["-fpch-instantiate-templates", "-o-", "-"]
+    key = ["prelude", fingerprint(), prelude, *arguments]
+    return cache.fetch(key, lambda: clang.run(arguments, prelude.encode()))

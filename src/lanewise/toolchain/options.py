@@ -44,11 +44,14 @@ _WITHOUT_EFFECT = re.compile(
 
 @dataclass
 class Options:
-    """clang's arguments, split by whether a precompiled header depends on them."""
+    """clang's arguments, split by whether a precompiled header depends on them.
+
+    Macros become `directives`, which stand after our own code and so cannot change it.
+    """
 
     dialect: list[str] = field(default_factory=list)
-    preprocessor: list[str] = field(default_factory=list)
-    everything_on_device: bool = False
+    arguments: list[str] = field(default_factory=list)
+    directives: list[str] = field(default_factory=list)
 
 
 def translate(options: Iterable[str]) -> Options:
@@ -62,18 +65,18 @@ def translate(options: Iterable[str]) -> Options:
             if not value:
                 raise CompileError(f"the option {word} needs a value")
             _add_valued(result, _VALUED[flag], value)
-        elif word.startswith("-cl-std=") or word == "-cl-single-precision-constant":
+        elif word.startswith("-cl-std="):
             result.dialect.append(word)
         elif word in ("--fmad=false", "-fmad=false"):
             result.dialect.append("-ffp-contract=off")
         elif word in ("-default-device", "--device-as-default-execution-space"):
-            result.everything_on_device = True
+            result.directives.append("#pragma clang force_cuda_host_device begin")
         elif word == "-cl-fast-relaxed-math":
-            result.preprocessor.append("-D__FAST_RELAXED_MATH__=1")
+            result.directives.append("#define __FAST_RELAXED_MATH__ 1")
         elif word in ("-w", "--disable-warnings"):
-            result.preprocessor.append("-w")
-        elif word == "-Werror":
-            result.preprocessor.append(word)
+            result.arguments.append("-w")
+        elif word in ("-Werror", "-cl-single-precision-constant"):
+            result.arguments.append(word)
         elif not _WITHOUT_EFFECT.fullmatch(word):
             raise CompileError(f"the option {word} is not supported on the cpu device")
     return result
@@ -87,14 +90,18 @@ def _split(word: str) -> tuple[str, str]:
 
 
 def _add_valued(result: Options, flag: str, value: str) -> None:
+    if re.search(r"[\r\n]", value):
+        raise CompileError(f"the value of the option {flag} has a line break in it: {value!r}")
     if flag == "-std":
         # Our headers are C++17, which takes the programs of the older standards.
         older = value in ("c++03", "c++11", "c++14")
         result.dialect.append("-std=c++17" if older else f"-std={value}")
     elif flag == "-I":
-        result.preprocessor.append(f"-I{Path(value).absolute()}")
+        result.arguments.append(f"-I{Path(value).absolute()}")
     elif flag == "-include":
-        found = Path(value).is_file()
-        result.preprocessor += [flag, str(Path(value).absolute()) if found else value]
+        file = Path(value).absolute() if Path(value).is_file() else value
+        result.directives.append(f'#include "{file}"')
     elif flag:
-        result.preprocessor.append(flag + value)
+        name, equals, body = value.partition("=")
+        define = f"#define {name} {body if equals else 1}"
+        result.directives.append(define if flag == "-D" else f"#undef {name}")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 _SPACES = ("private", "global", "constant", "local")
-_KERNEL = re.compile(r'^define [^@\n]*@"?([^"(]+)"?\(.* !kernel_arg_addr_space .*', re.MULTILINE)
+_KERNEL = re.compile(r'^define [^@\n]*ptx_kernel [^@\n]*@"?([^"(]+)"?\(.*', re.MULTILINE)
 _ATTACHMENT = re.compile(r"!(\w+) !(\d+)")
 _NODE = re.compile(r"^!(\d+) = !\{(.*)\}$", re.MULTILINE)
 _VECTOR = re.compile(r"(\w+) __attribute__\(\(ext_vector_type\((\d+)\)\)\)")

@@ -2,21 +2,25 @@
 // This file and math/ are written in the common subset of CUDA C++ and OpenCL C.
 #pragma once
 
+// __LW_INLINE functions have no line table, so a fault inside one is at the user's line.
 #ifdef __OPENCL_C_VERSION__
+#define __LW_DEVICE
+#define __LW_HOST_TOO
 #define __LW_EXTERN
 #define __LW_INLINE static inline __attribute__((always_inline, nodebug))
 #define __LW_TEXT __constant const char *
 typedef long __lw_i64;
 typedef unsigned long __lw_u64;
 #else
-#define __LW_EXTERN extern "C" __attribute__((device, nothrow))
+#define __LW_DEVICE __attribute__((device, nothrow))
+#define __LW_HOST_TOO __attribute__((host))
+#define __LW_EXTERN extern "C" __LW_DEVICE
 #define __LW_INLINE static inline __attribute__((device, always_inline, nodebug))
 #define __LW_TEXT const char *
 typedef long long __lw_i64;
 typedef unsigned long long __lw_u64;
 #endif
 
-// The library is inlined and has no line table, so a fault inside it is at the user's line.
 #define __LW_PURE __LW_EXTERN __attribute__((const))
 
 __LW_PURE unsigned __lw_thread(int axis);

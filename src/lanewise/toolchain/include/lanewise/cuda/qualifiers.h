@@ -7,7 +7,7 @@
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
-#define __managed__ __attribute__((device))  // all of the cpu device's memory is the host's
+#define __managed__ __attribute__((device, section("lanewise_managed")))
 #else
 #define __host__
 #define __device__

@@ -8,11 +8,9 @@ typedef __PTRDIFF_TYPE__ ptrdiff_t;
 // clang packs the arguments and calls the back end's vprintf.
 extern "C" __attribute__((device, format(printf, 1, 2))) int printf(const char *format, ...);
 
-// The C library's assert expands to this.
-__LW_INLINE __attribute__((noreturn)) void __assert_fail(const char *condition, const char *,
-                                                         unsigned, const char *) {
-    __lw_fail(condition);
-}
+#define __LW_ASSERT(text, ...) (bool(__VA_ARGS__) ? void(0) : __lw_assertion("assertion `" text "` failed"))
+// The device pass parses host functions too.
+__LW_HOST_TOO __LW_INLINE __attribute__((noreturn)) void __lw_assertion(const char *message) { __lw_fail(message); }
 __LW_INLINE __attribute__((noreturn)) void __trap() { __lw_fail("__trap() was called"); }
 __LW_INLINE __attribute__((noreturn)) void __brkpt() { __lw_fail("__brkpt() was called"); }
 

@@ -1,0 +1,1 @@
+#include "lanewise/cuda/qualifiers.h"

@@ -1,0 +1,2 @@
+// Every CUDA source has these declarations already.
+#include "lanewise/cuda/vector_types.h"

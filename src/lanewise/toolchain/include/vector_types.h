@@ -1,0 +1,1 @@
+#include "lanewise/cuda/vector_types.h"
