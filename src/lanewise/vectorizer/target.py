@@ -10,20 +10,20 @@ import llvmlite.binding as llvm
 
 from lanewise.errors import DeviceError
 
-_X86_LEVELS = {
-    "x86-64": (128, False),
-    "x86-64-v2": (128, False),
-    "x86-64-v3": (256, True),
-    "x86-64-v4": (512, True),
-}
+_X86_LEVELS = {"x86-64": 128, "x86-64-v2": 128, "x86-64-v3": 256, "x86-64-v4": 512}
 
 
 @dataclass(frozen=True)
 class Target:
+    triple: str
     cpu: str
     features: str
     vector_bits: int
-    x86_masks: bool  # masked stores, gathers and variable permutes: AVX2 or AVX-512
+
+    @property
+    def x86_masks(self) -> bool:
+        """Whether it has AVX2 or AVX-512, with their masked stores and variable permutes."""
+        return self.vector_bits > 128
 
     @property
     def registers(self) -> int:
@@ -39,28 +39,28 @@ class Target:
     def machine(self, speed: int = 2) -> Any:
         """A new target machine: LLVM's are not safe to share between threads."""
         initialize()
-        target = llvm.Target.from_triple(llvm.get_process_triple())
+        target = llvm.Target.from_triple(self.triple)
         return target.create_target_machine(self.cpu, self.features, speed, "pic", "small")
 
 
 @cache
 def initialize() -> None:
     llvm.initialize_all_targets()
-    llvm.initialize_native_asmprinter()
+    llvm.initialize_all_asmprinters()
 
 
 @cache
 def find(level: str | None = None) -> Target:
     """This CPU, or an x86-64 level that it can run."""
-    flags = llvm.get_host_cpu_features()
+    triple, flags = llvm.get_process_triple(), llvm.get_host_cpu_features()
     wide = all(flags.get(f"avx512{part}") for part in ("f", "bw", "dq", "vl"))
     bits = 512 if wide else 256 if flags.get("avx2") else 128
     if level is None:
-        return Target(llvm.get_host_cpu_name(), flags.flatten(), bits, bits > 128)
-    usable = [name for name, (need, _) in _X86_LEVELS.items() if need <= bits and "sse2" in flags]
+        return Target(triple, llvm.get_host_cpu_name(), flags.flatten(), bits)
+    usable = [name for name, need in _X86_LEVELS.items() if need <= bits and "sse2" in flags]
     if level not in usable:
         raise DeviceError(f"LANEWISE_CPU is {level!r}; this CPU can run: {', '.join(usable)}")
-    return Target(level, "", *_X86_LEVELS[level])
+    return Target(triple, level, "", _X86_LEVELS[level])
 
 
 def passes(machine: Any, speed: int = 2, *, inlining: int | None = None) -> Any:

@@ -1,4 +1,4 @@
-"""`malloc` in kernels. Freed memory is only ever reused here, so a stale pointer harms nothing else."""
+"""`malloc` in kernels. Freed memory is only reused here, so a stale pointer harms nothing else."""
 
 import ctypes
 import functools

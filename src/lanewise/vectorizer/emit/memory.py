@@ -89,7 +89,7 @@ class Access:
 
     @property
     def masked_gather(self) -> bool:
-        """Otherwise idle lanes read the allocation's first element, which spares a branch a lane."""
+        """Otherwise idle lanes read the allocation's first element, sparing a branch a lane."""
         lanes = self.lanes
         known = lanes.unit.boundscheck and lanes.shapes[self.start].uniform
         return lanes.unit.target.gathers(self.step) or not known

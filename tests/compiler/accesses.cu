@@ -1,0 +1,107 @@
+// How accesses are compiled. Each kernel follows its block shape and what must come of it.
+#define X (int)(blockIdx.x * blockDim.x + threadIdx.x)
+#define Y (int)(blockIdx.y * blockDim.y + threadIdx.y)
+#define KERNEL extern "C" __global__ void
+
+// block 256: contiguous load 2, contiguous store 1, scattered 0
+KERNEL flat(const float *a, const float *b, float *c, int n) { if (X < n) c[X] = a[X] + b[X]; }
+
+// block 16 16: axis 1, contiguous load 1, scattered 0
+KERNEL x_picks_the_row(const int *a, int *c, int n) { c[X * n + Y] = a[X * n + Y]; }
+
+// block 10 7: contiguous load 1, scattered 0
+KERNEL odd_block(const int *a, int *c, int n) { c[Y * n + X] = a[Y * n + X]; }
+
+// block 8 8 4: contiguous load 2, scattered 0
+KERNEL volume(const double *a, double *c, int n) {
+    int at = ((blockIdx.z * 4 + threadIdx.z) * n + Y) * n + X;
+    c[at] = a[at - 1] + a[at + n * n];
+}
+
+// block 256: contiguous load 2, scattered 0
+KERNEL clamped(const float *a, float *c, int n) { c[X] = a[max(X - 1, 0)] + a[min(X + 1, n - 1)]; }
+
+// block 256: contiguous load 2, scattered 0
+KERNEL periodic(const float *a, float *c, int n) { c[X] = a[(X + 1) % n] + a[X ? X - 1 : n - 1]; }
+
+// block 256: rows load 1, contiguous load 1, scattered 0
+KERNEL quotient_and_remainder(const float *a, const float *b, float *c, int n) {
+    c[X] = a[X / n] * b[X % n];
+}
+
+// block 256: shuffled load 1, shuffled store 1, scattered 0
+KERNEL structs(const float4 *a, float4 *c) { float4 v = a[X]; c[X] = {v.w, v.z * 2, v.y, v.x}; }
+
+// block 256: contiguous load 1, contiguous store 1, shuffled 0
+KERNEL pixels(const uchar4 *a, uchar4 *c) {
+    uchar4 p = a[X];
+    c[X] = make_uchar4(p.z + 1, p.y / 2, p.x * 3, 255 - p.w);
+}
+
+// block 256: shuffled load 3, scattered 0
+KERNEL permuted(const int *a, int *c, int n) { c[X] = a[X ^ 1] + a[X / 2] + a[n - X]; }
+
+// block 128: scattered 0
+KERNEL chosen_array(const float4 *a, float4 *c, int n) {
+    float4 nothing = {};
+    c[X] = X < n ? a[X] : nothing;
+}
+
+// block 256: contiguous load 1, scattered 0
+KERNEL grid_stride(const float *a, float *c, int n) {
+    for (int i = X; i < n; i += gridDim.x * blockDim.x) c[i] = a[i];
+}
+
+// block 256: scalar load 1, contiguous load 1, scattered 0
+KERNEL warp_for_each_row(const int *starts, const float *a, float *c) {
+    float sum = 0;
+    for (int i = starts[X / 32] + X % 32; i < starts[X / 32 + 1]; i += 32) sum += a[i];
+    c[X] = sum + __shfl_down_sync(~0u, sum, 1);
+}
+
+// block 256: row 16, scattered 0
+KERNEL tile_in_a_flat_block(const float *a, float *c, int n) {
+    int at = threadIdx.x / 16 * n + threadIdx.x % 16;
+    c[at] = a[at];
+}
+
+// block 16 16: bounds check 2
+KERNEL tile_needs_no_checks(const float *a, float *c) {
+    __shared__ float tile[16][16];
+    tile[threadIdx.y][threadIdx.x] = a[X];
+    __syncthreads();
+    float sum = 0;
+    for (int i = 0; i < 16; i++) sum += tile[threadIdx.y][i] * tile[i][threadIdx.x];
+    c[X] = sum;
+}
+
+// block 256: scattered 0
+KERNEL pointer_moves_across_barriers(const float *a, float *c, int n) {
+    __shared__ float tile[256];
+    const float *mine = a + X;
+    float sum = 0;
+    for (int i = 0; i < n; i++, mine += 1000) {
+        tile[threadIdx.x] = *mine;
+        __syncthreads();
+        sum += tile[(threadIdx.x + i) % 256];
+        __syncthreads();
+    }
+    c[X] = sum;
+}
+
+// block 64: scattered 0
+KERNEL local_array(const float *a, float *c, int n) {
+    float window[40];
+    for (int i = 0; i < n; i++) window[i] = a[X + i];
+    for (int i = 0; i < n; i++) c[X] += window[i] * window[n - 1 - i];
+}
+
+// block 256: scalar atomic 1
+KERNEL one_counter(const int *a, int *total) { atomicAdd(total, a[X]); }
+
+struct Matrix { int width; float *elements; };
+
+// block 16 16: contiguous load 1, scattered 0, call 0
+KERNEL pointer_in_a_struct(Matrix a, Matrix c) {
+    c.elements[Y * c.width + X] = a.elements[Y * a.width + X];
+}
