@@ -183,8 +183,8 @@ def test_a_broken_platform_does_not_hide_good_ones(monkeypatch):
 
     good = cl.get_platforms()
     old = types.SimpleNamespace(name="Relic", version="OpenCL 1.1 Mesa")
-    broken = types.SimpleNamespace(name="Shaky", get_devices=fail)
-    dated = types.SimpleNamespace(name="Dated", get_devices=lambda: [old])
+    broken = type("Platform", (), {"name": "Shaky", "get_devices": fail})
+    dated = type("Platform", (), {"name": "Dated", "get_devices": lambda: [old]})
     monkeypatch.setattr(cl, "get_platforms", lambda: [broken, dated, *good])
     monkeypatch.setattr(discovery, "problems", [])
     assert discovery.discover()
@@ -203,3 +203,25 @@ def test_no_platform_and_a_driver_that_does_not_load(tmp_path):
 
     assert "no OpenCL platform was found: install" in complaint(tmp_path / "libnothing.so")
     assert "gone.icd cannot be loaded (libgone-opencl.so" in complaint(tmp_path / "gone.icd")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_is_refused_and_exit_is_clean_with_work_in_flight(opencl):
+    program = f"""
+import os, lanewise as lw
+with lw.device({opencl.name!r}):
+    kernel, out = lw.Module({SOURCE!r}, "opencl")["slow_store"], lw.device_array(2, "i4")
+    kernel[1, 1](out, 1, 1)
+    lw.synchronize()
+    if not os.fork():
+        for action in (lambda: kernel[1, 1](out, 1, 1), out.copy_to_host, lw.stream):
+            try:
+                action()
+            except lw.DeviceError as error:
+                print(error, flush=True)
+        os._exit(0)
+    os.wait()
+    kernel[1, 7, lw.stream()](out, 1, 10**6)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.count("'spawn'")) == (0, 3), done.stderr

@@ -36,7 +36,7 @@ def _survey() -> tuple[list[Any], list[str]]:
     except ImportError as error:
         raise DeviceError(f"PyOpenCL cannot be imported ({error}): pip install pyopencl") from None
     try:
-        platforms = cl.get_platforms()
+        platforms = list(dict.fromkeys(cl.get_platforms()))  # a driver may be listed twice
     except cl.Error:  # how the loader says that there is none
         platforms = []
     devices, faults = [], []

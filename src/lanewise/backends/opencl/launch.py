@@ -12,7 +12,7 @@ from lanewise.backends.interface import Dim3, Function, Launch, Parameter
 from lanewise.backends.opencl.driver import Driver
 from lanewise.backends.opencl.memory import DeviceMailbox, Interior
 from lanewise.backends.opencl.queue import CommandQueue
-from lanewise.errors import ArgumentError, Error
+from lanewise.errors import ArgumentError, DeviceError, Error
 
 _TOO_LARGE = (cl.status_code.INVALID_WORK_GROUP_SIZE, cl.status_code.OUT_OF_RESOURCES)
 
@@ -38,10 +38,12 @@ class KernelFunction(Function):
         self._required = tuple(ask(info.COMPILE_WORK_GROUP_SIZE, driver.device))
 
     def limits(self, block: Dim3) -> tuple[int, int]:
-        # NVIDIA's driver says 256 of every kernel, yet runs larger groups. There the launch tells.
         device = self.driver.device
-        understated = "cl_nv_device_attribute_query" in device.extensions
-        return device.max_work_group_size if understated else self._threads, self._static_bytes
+        if "cl_nv_device_attribute_query" in device.extensions:
+            # NVIDIA's driver says 256 of every kernel, yet runs larger groups, so the launch has
+            # to tell. It also counts up to a word of local memory that the kernel does not use.
+            return device.max_work_group_size, max(self._static_bytes - 4, 0)
+        return self._threads, self._static_bytes
 
     def best_block_size(self, shared_bytes: int = 0) -> int:
         return math.prod(self._required) or min(super().best_block_size(), self._threads)
@@ -87,7 +89,7 @@ class KernelFunction(Function):
         )
         driver, mailbox = self.driver, self._mailbox
         lock, report = driver.lock, mailbox.pointer
-        queues, commands, (size, block) = queue.queues, queue.commands, shape
+        queues, (size, block) = queue.queues, shape
         # set_arg takes 6 µs to find out that it was given bytes.
         set_memory, set_bytes = kernel.set_arg, kernel._set_arg_buf
         enqueue: Any = cl.enqueue_nd_range_kernel
@@ -111,7 +113,7 @@ class KernelFunction(Function):
                             set_memory(index, cl.LocalMemory(arguments[index] or 1))
                         if queues.current is not queue:
                             queues.turn_to(queue)
-                        queue.last = enqueue(commands, kernel, size, block)
+                        queue.last = enqueue(queue.commands, kernel, size, block)
                         return
                 on_interior(arguments)
             except cl.Error as error:
@@ -124,5 +126,10 @@ class KernelFunction(Function):
             return ArgumentError(
                 f"a block of {threads} threads is too large for {self._kernel.function_name} on "
                 f"{self.driver.name}: the limit is {self._threads}"
+            )
+        if error.code == cl.status_code.OUT_OF_RESOURCES:
+            return DeviceError(
+                f"{self.driver.name} cannot launch {self._kernel.function_name} ({error}): it needs "
+                "more local or private memory than there is, or an earlier kernel crashed"
             )
         return self.driver.explain(error)

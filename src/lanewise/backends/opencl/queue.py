@@ -14,6 +14,7 @@ from lanewise.backends.opencl.memory import DeviceBuffer
 
 _COMPLETE = cl.command_execution_status.COMPLETE
 _STATUS = cl.event_info.COMMAND_EXECUTION_STATUS
+_LARGEST_FILL = 1 << 30  # NVIDIA's driver stops short, without a word, in one of over 4 GiB
 
 
 def _done(event: Any) -> bool:
@@ -60,8 +61,8 @@ class CommandQueue(Queue):
     def __init__(self, driver: Driver, queues: Queues) -> None:
         self.driver = driver
         self.queues = queues
-        profiling = cl.command_queue_properties.PROFILING_ENABLE
-        self.commands: Any = cl.CommandQueue(driver.context, properties=profiling)
+        self.commands: Any = cl.CommandQueue(driver.context)
+        self._untimed: Any = None  # what `commands` was before the first timed marker
         self.last: Any = None  # the event of the latest command
         # Dropping the event of a copy from or to the host waits for it, so these are kept.
         self._transfers: deque[Any] = deque()
@@ -124,13 +125,27 @@ class CommandQueue(Queue):
     @translating
     def fill(self, buffer: Buffer, offset: int, nbytes: int, pattern: bytes) -> None:
         assert isinstance(buffer, DeviceBuffer)
-        self._enqueue(_cl._enqueue_fill_buffer, buffer.memory, pattern, offset, nbytes)
+        for start in range(offset, offset + nbytes, _LARGEST_FILL):
+            size = min(offset + nbytes - start, _LARGEST_FILL)
+            self._enqueue(_cl._enqueue_fill_buffer, buffer.memory, pattern, start, size)
 
     @translating
     def mark(self, timed: bool = False) -> Marker:
+        if timed and self._untimed is None:
+            self._start_timing()
         event = self._enqueue(_cl._enqueue_marker_with_wait_list)
         self.commands.flush()
         return EventMarker(self.driver, event)
+
+    def _start_timing(self) -> None:
+        """A queue that can time its commands takes longer over each: 5 µs on NVIDIA's driver."""
+        profiling = cl.command_queue_properties.PROFILING_ENABLE
+        timed = cl.CommandQueue(self.driver.context, properties=profiling)
+        with self.driver.lock:
+            self.commands.flush()
+            if self.last is not None:
+                self.last = _cl._enqueue_barrier_with_wait_list(timed, [self.last])
+            self._untimed, self.commands = self.commands, timed  # releasing a queue may wait for it
 
     @translating
     def wait(self, marker: Any) -> None:
