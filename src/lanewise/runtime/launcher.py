@@ -43,7 +43,7 @@ class Specialization:
 
 
 def describe_argument(kernel: str, index: int, names: Sequence[str]) -> str:
-    name = f" ({names[index]})" if index < len(names) and names[index] else ""
+    name = f" ({names[index]})" if 0 <= index < len(names) and names[index] else ""
     return f"argument {index + 1}{name} of {kernel}"
 
 

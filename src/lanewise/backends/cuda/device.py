@@ -4,6 +4,7 @@ import ctypes
 import sys
 import threading
 
+from lanewise.backends.cuda import INSTALL_HINT
 from lanewise.backends.interface import Backend
 from lanewise.errors import DeviceError
 
@@ -15,8 +16,7 @@ def discover() -> list[Backend]:
         library = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         raise DeviceError(
-            "no NVIDIA driver was found; it needs an NVIDIA GPU, its driver, "
-            "and `pip install 'lanewise[cuda]'`"
+            f"no NVIDIA driver was found; get an NVIDIA GPU and its driver, and {INSTALL_HINT}"
         ) from None
     # The driver takes long to start, and does so without the GIL while the bindings load.
     starting = threading.Thread(target=library.cuInit, args=(0,))
@@ -24,7 +24,7 @@ def discover() -> list[Backend]:
     try:
         from lanewise.backends.cuda import backend
     except ImportError as error:
-        raise DeviceError(f"{error}: `pip install 'lanewise[cuda]'`") from None
+        raise DeviceError(f"{error}; {INSTALL_HINT}") from None
     finally:
         starting.join()
     if library.cuInit(0) == _NO_DEVICE:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lanewise import cache
+from lanewise.backends.cuda import INSTALL_HINT
 from lanewise.backends.interface import Source
 from lanewise.errors import CompileError, DeviceError
 from lanewise.toolchain.source import line_directive
@@ -111,9 +112,7 @@ def _version() -> tuple[int, int]:
 
         major, minor = _check(nvrtc.nvrtcVersion())
     except (ImportError, RuntimeError, OSError) as error:
-        raise DeviceError(
-            f"NVRTC cannot be loaded ({error}): `pip install 'lanewise[cuda]'`"
-        ) from None
+        raise DeviceError(f"NVRTC cannot be loaded ({error}); {INSTALL_HINT}") from None
     return major, minor
 
 
