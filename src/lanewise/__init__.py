@@ -18,6 +18,9 @@ from lanewise.runtime import arithmetic as _arithmetic
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from lanewise import random
+    from lanewise.arrays.reductions import Reduce, reduce
+    from lanewise.arrays.vectorized import vectorize
     from lanewise.display.buffers import GLBuffer
     from lanewise.display.canvas import Canvas
     from lanewise.display.environment import DisplayError
@@ -54,6 +57,8 @@ if TYPE_CHECKING:
 
 # A name's module is imported when the name is first used, which keeps start-up short.
 _LAZY = {
+    "arrays.reductions": "Reduce reduce",
+    "arrays.vectorized": "vectorize",
     "display.buffers": "GLBuffer",
     "display.canvas": "Canvas",
     "display.environment": "DisplayError",
@@ -86,6 +91,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name in _HOMES:
             globals()[name] = getattr(_load(_HOMES[name]), name)
+        elif name == "random":
+            return _load(name)
         elif name == "__all__":
             return [name for name in __dir__() if not name.startswith("_")]
         elif name.isidentifier() and importlib.util.find_spec(f"{__name__}.{name}"):

@@ -275,7 +275,7 @@ def _real(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
 
 
 def _complex(b: Builder, symbol: str, x: Value, y: Value, kind: Kind) -> Value:
-    exponent = y.constant if isinstance(y, Number) else None
+    exponent: Any = y.constant if isinstance(y, Number) else None
     p, q = numbers.to_complex(x, kind), numbers.to_complex(y, kind)
     if symbol in ("+", "-"):
         real, imag = (binary(b, symbol, *pair) for pair in zip(p.parts, q.parts, strict=True))

@@ -186,9 +186,9 @@ class Builder(ABC):
         location = block[-1].location if block else self.location
         for leaf, expr in merge.conform(value, target):
             goal = leaf.expr
-            if isinstance(goal, Read) and not goal.variable.fixed:
-                if not (isinstance(expr, Read) and expr.variable is goal.variable):
-                    block.append(tree.Assign(location, [expr], results=[goal.variable]))
+            in_place = isinstance(expr, Read) and expr.variable in tree.reads(goal)
+            if isinstance(goal, Read) and not goal.variable.fixed and not in_place:
+                block.append(tree.Assign(location, [expr], results=[goal.variable]))
 
     def meet(self, paths: Sequence[Path], block: Block) -> None:
         """Goes on in ``block`` from the ends of all the paths."""

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from lanewise.errors import ArgumentError, CompileError
-from lanewise.language import calls, elements, flow, numbers, reporting, tree, types
+from lanewise.language import calls, elements, flow, library, numbers, reporting, tree, types
 from lanewise.language.arithmetic import ONE, ZERO
 from lanewise.language.builder import Unreachable
 from lanewise.language.elements import Plan, Survey
 from lanewise.language.function import DeviceFunction, Options
-from lanewise.language.halting import halt_by_flag
+from lanewise.language.lockstep import keep_together
 from lanewise.language.parameters import ArrayArgument, Parameter, Parameters, Path
 from lanewise.language.printer import Printer
 from lanewise.language.program import Capture, Launch, Program, Target
 from lanewise.language.simplify import simplify
 from lanewise.language.tree import Function
-from lanewise.language.values import Array, Number, Refusal, Value, as_integer
+from lanewise.language.values import NONE, Array, Complex, DType, Number, Refusal, Value, as_integer
 
 _RECURSION = 10_000  # Python frames: a sum of a thousand terms is a syntax tree that deep
 _lock = threading.RLock()
@@ -60,7 +61,7 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
         kernel = unit.lower()
         simplify(kernel)
         if not dialect.can_stop:
-            halt_by_flag(kernel)
+            keep_together(kernel, dialect, math.prod(request.launch.block or (1024,)))
             simplify(kernel)
         parameters = unit.finish(kernel)
         printer = Printer(dialect, kernel)
@@ -79,19 +80,29 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
     )
 
 
-def result_of(
+def result_dtype(
     function: Any, arguments: Sequence[Any], target: Target, describe: Callable[[Any], Any]
-) -> tuple[Value | None, list[Capture]]:
-    """What a device function returns for arguments of these types."""
-    with _deep_recursion(function.name):
-        unit = _Unit(Request(function, (), target), describe)
-        with unit.b.at(unit.b.definition.node):
-            values = [unit.parameters.add(a, "", (k,)) for k, a in enumerate(arguments)]
-            try:
-                result: Value | None = unit.b.call(function, *values)
-            except Unreachable:
-                result = None
-        return result, list(unit.program.captures.values())
+) -> tuple[DType, list[Capture]]:
+    """The type of the number that a function returns, and the values that this depends on."""
+    name = getattr(function, "__name__", "the function")
+    with _deep_recursion(name):
+        unit = _Unit(Request(DeviceFunction(library.call), (), target), describe)
+        values = [unit.parameters.add(argument, "", (k,)) for k, argument in enumerate(arguments)]
+        if isinstance(function, DeviceFunction):
+            _bound(unit.program, function, values)
+        result: Value = NONE
+        with suppress(Unreachable):
+            result = unit.b.call(function, *values)
+    if not isinstance(result, Number | Complex):
+        raise CompileError(f"`{name}` must return a number, not {result}")
+    return result.dtype, list(unit.program.captures.values())
+
+
+def _bound(program: Program, function: DeviceFunction, values: Sequence[Value]) -> dict[str, Value]:
+    try:
+        return calls.bind_arguments(program, function.py_func, values, {})
+    except Refusal as refusal:
+        raise ArgumentError(str(refusal)) from None
 
 
 @contextmanager
@@ -169,10 +180,7 @@ class _Unit:
         code = function.py_func.__code__
         labels = [*code.co_varnames[: code.co_argcount], *["argument"] * len(given)]
         values = [self.parameters.add(a, labels[k], (start + k,)) for k, a in enumerate(given)]
-        try:
-            names = calls.bind_arguments(self.program, function.py_func, values, {})
-        except Refusal as refusal:
-            raise ArgumentError(str(refusal)) from None
+        names = _bound(self.program, function, values)
         if self.request.signature:
             names = calls.declared(names, self.request.signature)
         return {name: self.b.frozen(value) for name, value in names.items()}

@@ -44,6 +44,7 @@ class Dialect:
     operations: dict[str, str | Missing]
     helpers: dict[str, str]  # included where their names are used; each after those it uses
     can_stop: bool  # whether one thread can end without the others of its block
+    block_wide: frozenset[str] = frozenset()  # if not, the operations that all must reach
     options: tuple[str, ...] = ()
     preambles: dict[str, str] = field(default_factory=dict)  # lines that a piece of C needs
     attributes: dict[str, str] = field(default_factory=dict)  # likewise, for the kernel
@@ -81,6 +82,7 @@ _COMMON: dict[str, str | Missing] = {
     "to_half.f64": "lw_double_to_half({0})",
 }
 _INTEGER_ATOMICS = ("add", "and", "or", "xor", "min", "max")
+_PACKETS = {2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
 FAST = ("sin", "cos", "tan", "exp", "exp10", "log", "log2", "log10")
 
 _CUDA_OPERATIONS: dict[str, str | Missing] = {
@@ -103,8 +105,7 @@ _CUDA_OPERATIONS: dict[str, str | Missing] = {
     "clz.u64": "__clzll((i64){p[0]})",
     "brev.u32": "__brev({0})",
     "aligned": "({T})__builtin_assume_aligned({0}, {1})",
-    "copy16": "*(uint4 *){p[0]} = *(uint4 *){p[1]}",
-    "copy8": "*(uint2 *){p[0]} = *(uint2 *){p[1]}",
+    **{f"copy{size}": f"lw_copy<{size}>({{all}})" for size in _PACKETS},
     "barrier": "__syncthreads()",
     "barrier_count": "__syncthreads_count({0})",
     "syncwarp": "__syncwarp({0})",
@@ -156,6 +157,11 @@ _CUDA_HELPERS = {
     "lw_double_to_half": _cuda_conversion(
         "lw_double_to_half", "u16", "double", _HALF_BITS, "cvt.rn.f16.f64"
     ),
+    "lw_copy": """
+template <int size> static __device__ __forceinline__ void lw_copy(void *to, const void *from)
+{
+    memcpy(__builtin_assume_aligned(to, size), __builtin_assume_aligned(from, size), size);
+}""",
     "lw_stop": """
 #ifdef __LANEWISE_CPU__
 #define lw_stop() __lw_stop()
@@ -167,8 +173,12 @@ _CUDA_HELPERS = {
 CUDA = Dialect(
     language="cuda",
     types={
-        "i8": "signed char", "i16": "short", "i64": "long long",
-        "u8": "unsigned char", "u16": "unsigned short", "u32": "unsigned",
+        "i8": "signed char",
+        "i16": "short",
+        "i64": "long long",
+        "u8": "unsigned char",
+        "u16": "unsigned short",
+        "u32": "unsigned",
         "u64": "unsigned long long",
     },
     spaces={"global": "", "shared": "", "local": ""},
@@ -200,10 +210,15 @@ _OPENCL_OPERATIONS: dict[str, str | Missing] = {
     "popc": "(int)popcount({0})",
     "clz": "(int)clz({0})",
     "aligned": "{p[0]}",
-    "copy16": "*({S[0]}uint4 *){p[0]} = *({S[1]}uint4 *){p[1]}",
-    "copy8": "*({S[0]}uint2 *){p[0]} = *({S[1]}uint2 *){p[1]}",
+    **{
+        f"copy{size}": f"*({{S[0]}}lw_packet{size} *){{p[0]}} = *({{S[1]}}lw_packet{size} *){{p[1]}}"
+        for size in _PACKETS
+    },
     "barrier": f"barrier({_BOTH})",
-    "vote": "lw_vote({all})",
+    "anyone": "lw_anyone({all})",
+    "syncwarp": f"barrier({_BOTH})",
+    "shuffle": "lw_local_shuffle({1}, {2}, {3})",
+    "ballot": "lw_local_ballot({0}, {3} && {1}, {2})",
     **{f"threadfence{scope}": f"mem_fence({_BOTH})" for scope in ("", "_block", "_system")},
     **{
         f"atomic_{name}.{type}": f"atomic_{name}({{0}}, {{1}})"
@@ -213,13 +228,13 @@ _OPENCL_OPERATIONS: dict[str, str | Missing] = {
     "atomic_exch.u32": "atomic_xchg({0}, {1})",
     "atomic_cas.u32": "atomic_cmpxchg({0}, {1}, {2})",
     "atomic_cas.u64": Missing("64-bit atomics (cl_khr_int64_base_atomics)"),
-    **dict.fromkeys(
-        ("syncwarp", "shuffle", "ballot", "activemask"),
-        Missing("sub-groups of 32 (cl_intel_required_subgroup_size, cl_khr_subgroup_shuffle)"),
-    ),
     "recursion": Missing("a call stack"),
 }
 _OPENCL_HELPERS = {
+    **{
+        f"lw_packet{size}": f"typedef {type} __attribute__((may_alias)) lw_packet{size};"
+        for size, type in _PACKETS.items()
+    },
     "lw_from_half": """
 static float lw_from_half(u16 x)
 {
@@ -235,17 +250,43 @@ static u16 {name}({type} x)
 }}"""
         for name, type in (("lw_to_half", "float"), ("lw_double_to_half", "double"))
     },
-    "lw_vote": """
-// What the threads that are still running say: 1 for false, 2 for true, 0 if there are none.
-static int lw_vote(__local int *cell, int says)
+    "lw_anyone": """
+// Whether any thread of the block is active. Rounds alternate cells, so one barrier is enough.
+static bool lw_anyone(__local int *votes, int *round, bool active)
 {
+    __local int *cell = votes + (++*round & 1);
+    if (active)
+        *cell = *round;
     barrier(CLK_LOCAL_MEM_FENCE);
-    *cell = 0;
+    return *cell == *round;
+}""",
+    "lw_local_": """
+static int lw_local_thread(void)
+{
+    int row = get_local_id(1) + get_local_size(1) * get_local_id(2);
+    return get_local_id(0) + get_local_size(0) * row;
+}""",
+    "lw_local_shuffle": """
+static u32 lw_local_shuffle(u32 value, int lane, __local u32 *lanes)
+{
+    lanes[lw_local_thread()] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (says)
-        *cell = says;
+    value = lanes[(lw_local_thread() & ~31) + lane];
     barrier(CLK_LOCAL_MEM_FENCE);
-    return *cell;
+    return value;
+}""",
+    "lw_local_ballot": """
+static u32 lw_local_ballot(u32 mask, bool test, __local u32 *lanes)
+{
+    __local u32 *votes = lanes + lw_local_thread() / 32;
+    *votes = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (test)
+        atomic_or(votes, 1u << lw_local_thread() % 32);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    mask &= *votes;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return mask;
 }""",
     "lw_shuffle": """
 static u32 lw_shuffle(u32 mask, u32 value, int lane)
@@ -289,7 +330,10 @@ _EXTENSIONS: dict[tuple[str, ...], dict[str, str | Missing]] = {
         for name in _INTEGER_ATOMICS[1:]
         for type in ("i64", "u64")
     },
-    ("cl_intel_required_subgroup_size", "cl_khr_subgroup_shuffle", "cl_khr_subgroup_ballot"): {
+    (
+        *("cl_intel_required_subgroup_size", "cl_khr_subgroup_shuffle", "cl_khr_subgroup_ballot"),
+        "cl_khr_subgroup_non_uniform_vote",  # without it, sub-groups may not diverge
+    ): {
         "syncwarp": f"sub_group_barrier({_BOTH})",
         "shuffle": "sub_group_shuffle({1}, {2})",
         "ballot": "(sub_group_ballot({1}).x & {p[0]})",
@@ -324,8 +368,13 @@ def opencl(features: frozenset[str]) -> Dialect:
     return Dialect(
         language="opencl",
         types={
-            "i8": "char", "i16": "short", "i64": "long",
-            "u8": "uchar", "u16": "ushort", "u32": "uint", "u64": "ulong",
+            "i8": "char",
+            "i16": "short",
+            "i64": "long",
+            "u8": "uchar",
+            "u16": "ushort",
+            "u32": "uint",
+            "u64": "ulong",
         },
         spaces={"global": "__global ", "shared": "__local ", "local": "__private "},
         kernel="__kernel",
@@ -338,6 +387,11 @@ def opencl(features: frozenset[str]) -> Dialect:
         operations=operations,
         helpers=_OPENCL_HELPERS,
         can_stop=False,
+        block_wide=frozenset(
+            name
+            for name in ("barrier", "syncwarp", "shuffle", "ballot")
+            if operations[name] == _OPENCL_OPERATIONS[name]
+        ),
         options=("-cl-fp32-correctly-rounded-divide-sqrt",),
         preambles={
             piece: "\n".join(

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Plan(NamedTuple):
 
     axes: tuple[int, ...]  # the shape's axis for each of the launch's x, y and z
     sweeps: bool = False  # the grid is too short along y or z, so threads step through those
-    count: int = 1  # the adjacent elements that a thread takes, and moves in packets
+    share: int = 1  # the adjacent elements that a thread takes, and moves in packets
 
 
 class Survey(NamedTuple):
@@ -42,14 +42,15 @@ class Survey(NamedTuple):
 
     independent: bool  # it does not depend on the launch's shape
     fastest: int = 0  # the axis along which it most often moves through adjacent elements
-    count: int = 1  # the elements of a thread under a packed plan
+    share: int = 1  # the elements of a thread under a packed plan
     packed_writes: frozenset[Path] = frozenset()  # which may then overlap no other argument
 
 
 def survey(body: Function, parameters: Parameters) -> Survey:
     everything = list(flow.statements(body))
     exprs = [part for s in everything for operand in s.operands for part in operand.walk()]
-    if any(map(_is_cooperative, [*everything, *exprs])):
+    program = parameters.b.program
+    if program.sees_launch or program.shared or any(map(_is_collective, everything)):
         return Survey(independent=False)
     indices = [s.operands[1] for s in everything if isinstance(s, tree.Store)]
     indices += [expr.operands[1] for expr in exprs if isinstance(expr, tree.Load)]
@@ -63,12 +64,10 @@ def survey(body: Function, parameters: Parameters) -> Survey:
     return Survey(True, fastest, _count(packed.values()), writes)
 
 
-def _is_cooperative(node: tree.Statement | Expr) -> bool:
-    if isinstance(node, tree.Effect):
-        return "atomic" not in node.name and not node.name.startswith(("threadfence", "nano"))
-    if isinstance(node, tree.Operation):
-        return node.name.startswith(("thread", "block"))
-    return isinstance(node, tree.Read) and getattr(node.type, "space", "") == "shared"
+def _is_collective(statement: tree.Statement) -> bool:
+    if not isinstance(statement, tree.Effect):
+        return False
+    return "atomic" not in statement.name and not statement.name.startswith(("threadfence", "nano"))
 
 
 def _unscaled(expr: Expr) -> Sequence[Expr]:
@@ -103,8 +102,8 @@ def _packable(body: Function, parameters: Parameters) -> dict[Path, Array]:
         parts = [part for operand in statement.operands for part in operand.walk()]
         for access in (statement, *parts):
             if isinstance(access, tree.Store | tree.Load) and _is_own(access.operands[1], body):
-                if isinstance(pointer := access.operands[0], tree.Read):
-                    own[pointer.variable] += 1
+                pointer = access.operands[0]
+                own.update([pointer.variable] if isinstance(pointer, tree.Read) else [])
     return {
         path: array
         for path, (argument, array) in parameters.arrays.items()
@@ -125,9 +124,9 @@ def drive(
 ) -> None:
     """Emits the kernel that calls ``body``, whose parameters are the element's coordinates."""
     places = position(b)
-    if plan.count > 1:
+    if plan.share > 1:
         arrays = list(_packable(body, parameters).values())
-        return _drive_packed(b, body, extents[0], places[0], plan.count, arrays)
+        return _drive_packed(b, body, extents[0], places[0], plan.share, arrays)
 
     def cover(level: int, element: dict[int, Number]) -> None:
         if level < 0:
@@ -184,12 +183,12 @@ def _drive_packed(
     ]
     stored = flow.written(inner)
 
-    def ends(array: Array) -> tuple[Array, Array, Number]:
+    def ends(array: Array) -> tuple[Array, Array, int]:
         packet = memory.dense(
             Pointer(read(packets[_variable(array)])), array.dtype, [count], PACKET
         )
         start = memory.row(array, replace(first, high=min(first.high, array.shape[0].high)))
-        return packet, start, constant(count * array.unit)
+        return packet, start, count * array.unit
 
     def whole() -> None:
         for array in arrays:
@@ -239,7 +238,7 @@ def _on_packets(
         packet = packets.get(pointer.variable) if isinstance(pointer, tree.Read) else None
         return [read(packet), read(slot), *value] if packet else [pointer, index, *value]
 
-    regions: dict[tree.Statement, tree.Statement] = {}
+    regions: dict[tree.Statement, Any] = {}
 
     def copy(block: Block) -> Block:
         copies = []

@@ -40,12 +40,32 @@ MAX_STEPS = 1_000_000  # syntax nodes visited for one kernel, counting unrolled 
 _MAX_DEPTH = 24  # of one C expression
 
 SYMBOLS: dict[type[ast.AST], str] = {
-    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",
-    ast.Pow: "**", ast.LShift: "<<", ast.RShift: ">>", ast.MatMult: "@",
-    ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.UAdd: "+", ast.USub: "-",
-    ast.Invert: "~", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
-    ast.Eq: "==", ast.NotEq: "!=", ast.Is: "is", ast.IsNot: "is not",
-    ast.In: "in", ast.NotIn: "not in",
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.MatMult: "@",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.BitXor: "^",
+    ast.UAdd: "+",
+    ast.USub: "-",
+    ast.Invert: "~",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Is: "is",
+    ast.IsNot: "is not",
+    ast.In: "in",
+    ast.NotIn: "not in",
 }
 
 _INSTEAD: dict[type[ast.AST], tuple[str, str]] = {
@@ -193,9 +213,8 @@ class Expressions(Builder):
                 raise Refusal(f"`{name}` is used before it is assigned")
             return self.program.lookup(self.definition.host, name)
         value = merge.agreed(self.path.names[name], f"`{name}`")
-        if flag := self.path.names.get(name + BOUND):
-            if self.boundscheck:
-                self.check(as_number(flag), UnboundLocalError, f"`{name}` has not been assigned")
+        if (flag := self.path.names.get(name + BOUND)) and self.boundscheck:
+            self.check(as_number(flag), UnboundLocalError, f"`{name}` has not been assigned")
         return self._with_variables(value) if isinstance(value, Closure) else value
 
     def closure(self, node: ast.FunctionDef | ast.Lambda) -> Closure:
@@ -209,7 +228,7 @@ class Expressions(Builder):
         definition = closure.definition
         if definition not in self._inner.values():
             return closure
-        outer, variables = (*outer, definition), {}
+        outer, variables = (*outer, definition), dict[str, Value]()
         for name in definition.free:
             value = self.path.names.get(name)
             if isinstance(value, Closure):
@@ -226,7 +245,7 @@ class Expressions(Builder):
         if isinstance(owner, Tuple):
             return sequences.subscript(self, owner, index)
         if isinstance(owner, Static) and isinstance(owner.object, dict | enum.EnumType):
-            key = index.object if isinstance(index, Static) else as_constant(index, "a key")
+            key: Any = index.object if isinstance(index, Static) else as_constant(index, "a key")
             if key not in getattr(owner.object, "__members__", owner.object):
                 raise Refusal(f"there is no key {key!r}")
             return self.program.value_of(owner.object[key])

@@ -20,6 +20,9 @@ class Options(NamedTuple):
 class DeviceFunction:
     """A function that kernels call. Options that it does not set are its caller's."""
 
+    py_func: FunctionType
+    lines: list[str]
+
     def __init__(
         self, function: Any, signatures: tuple[Signature, ...] = (), **options: bool
     ) -> None:
@@ -33,7 +36,7 @@ class DeviceFunction:
         self.declared = signatures
         self.options = options
         # Read now: by the first launch the file may have been edited.
-        self.lines: list[str] = wrapped.lines if wrapped else lines_of(function)
+        self.lines = wrapped.lines if wrapped else lines_of(function)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         """Runs the function as ordinary Python."""

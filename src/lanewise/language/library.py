@@ -17,7 +17,11 @@ remainder = Intrinsic("remainder")  # has the sign of the dividend
 exponent_of = Intrinsic("exponent_of")  # floor(log2(abs(x)))
 same_bits = Intrinsic("same_bits")
 like = Intrinsic("like")  # like(x, y) is y as the type of x
-copy_packet = Intrinsic("copy_packet")  # (target, source, nbytes), both aligned to their size
+copy_packet = Intrinsic("copy_packet")  # (target, source, their starts, count), in wide accesses
+
+
+def call(function: Any, *arguments: Any) -> Any:
+    return function(*arguments)
 
 
 # Integers

@@ -445,12 +445,12 @@ def _same_length(b: Builder, array: Array, length: Number) -> None:
 
 
 def _may_overtake(b: Builder, target: Array, source: Array) -> Number:
-    """Whether copying forwards could overwrite what is still to be read, as `a[1:] = a[:-1]` does."""
+    """Whether copying forwards could overwrite what is yet to be read, as in `a[1:] = a[:-1]`."""
     if target.pointer.type != source.pointer.type:
         return constant(False)
     ends = (address(view, U8) for view in (target, source))
     ahead = numbers.boolean(operation(">", tree.BOOL, *ends))
-    return b.frozen(binary(b, "^", ahead, compare(b, "<", target.strides[0], ZERO)))
+    return b.frozen(as_number(binary(b, "^", ahead, compare(b, "<", target.strides[0], ZERO))))
 
 
 def row(array: Array, position: Number) -> Array:

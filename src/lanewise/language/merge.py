@@ -33,9 +33,9 @@ def join(
     stay where they are.
     """
     first: Value = values[0]
-    if all(value == first for value in values[1:]):
-        if not copy or all(isinstance(leaf.expr, Literal) for leaf in first.leaves()):
-            return first
+    may_stay = not copy or all(isinstance(leaf.expr, Literal) for leaf in first.leaves())
+    if may_stay and all(value == first for value in values[1:]):
+        return first
     for value in values:
         if isinstance(value, Conflict):
             return value

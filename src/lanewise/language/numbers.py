@@ -70,12 +70,9 @@ def room_for(low: int, high: int) -> Scalar | None:
 
 
 def settle(kind: Kind, low: int, high: int) -> tuple[int, int]:
-    """The range of an integer result: the exact one if 64 bits hold it, else all that it wraps to."""
+    """An integer result's range: the exact one if 64 bits hold it, else all that it wraps to."""
     dtype, weak = kind
-    if dtype == UINT64:
-        homes = [U64]
-    else:
-        homes = [I64, U64] if weak or dtype.kind == "u" else [I64]
+    homes = [I64] * (dtype != UINT64) + [U64] * (weak or dtype.kind == "u")
     if any(home.holds(low, high) for home in homes):
         return low, high
     return (homes[0].wrap(low),) * 2 if low == high else homes[0].limits

@@ -32,15 +32,16 @@ _PRECEDENCE = {name: level for level, names in enumerate(_LEVELS, 1) for name in
 _CHOICE, _UNARY, _ATOM = 0, len(_LEVELS) + 1, len(_LEVELS) + 2
 _UNCLEAR = ("||", "|", "^", "&", "<<", ">>")  # whose operands read better in parentheses
 _PREFIXES = {"!": "!", "~": "~", "negate": "-"}
+_MOST_UNROLLED = 1024  # statements
 _PLAIN_TYPES = {"b8": "bool", "i32": "int", "f32": "float", "f64": "double"}
 
 _KEYWORDS = """
-    alignas alignof asm auto bitand bitor case catch compl concept const constant consteval constexpr
-    constinit decltype default delete do enum explicit export extern false friend generic global goto
-    inline kernel linux local mutable namespace new noexcept nullptr operator pipe private protected
-    public register requires restrict signed sizeof static struct switch template this throw true
-    typedef typeid typename typeof uniform union unix unsigned using virtual void volatile xor
-    complex imaginary errno stdin stdout stderr printf min max
+    alignas alignof asm auto bitand bitor case catch compl complex concept const constant consteval
+    constexpr constinit decltype default delete do enum errno explicit export extern false friend
+    generic global goto imaginary inline kernel linux local max min mutable namespace new noexcept
+    nullptr operator pipe printf private protected public register requires restrict signed sizeof
+    static stderr stdin stdout struct switch template this throw true typedef typeid typename typeof
+    uniform union unix unsigned using virtual void volatile xor
 """
 _RESERVED = re.compile(
     "|".join([*_KEYWORDS.split(), *(f"{name}f?" for name in dialects.MATH)])
@@ -219,6 +220,8 @@ class _FunctionPrinter:
         end = "}"
         if isinstance(statement, tree.For):
             counter, (start, test, step) = statement.results[0], operands
+            if _indexes_registers(statement):
+                self.line(None, depth, "#pragma unroll")
             advance = "++" if step == "1" else f" += {step}"
             head = (
                 f"for ({self.declare(counter)} = {start}; {test}; {self.name(counter)}{advance}) "
@@ -375,6 +378,30 @@ class _FunctionPrinter:
         )
 
 
+def _indexes_registers(loop: Statement) -> bool:
+    """Whether unrolling it is cheap, and may let a local array live in registers."""
+    exprs = [operand for statement in tree.walk([loop]) for operand in statement.operands]
+    spaces = {v.type.space for v in tree.reads(*exprs) if isinstance(v.type, Address)}
+    return "local" in spaces and _unrolled_size([loop]) <= _MOST_UNROLLED
+
+
+def _unrolled_size(block: Block) -> float:
+    size = 0.0
+    for statement in block:
+        trips = math.inf if isinstance(statement, tree.While | tree.For) else 1
+        if isinstance(statement, tree.For):
+            start, test, step = statement.operands
+            stop = test.operands[-1] if test.operands else test
+            if (
+                isinstance(start, Literal)
+                and isinstance(stop, Literal)
+                and isinstance(step, Literal)
+            ):
+                trips = max((stop.value - start.value) / (step.value or 1), 1)
+        size += trips * (1 + sum(map(_unrolled_size, statement.blocks)))
+    return size
+
+
 def _declarations(
     function: Function, parameters: list[Variable]
 ) -> tuple[dict[Variable, Statement], list[Variable]]:
@@ -392,9 +419,10 @@ def _declarations(
                 if variable not in homes and variable not in given:
                     first[variable] = None
             for variable in (*tree.reads(*statement.operands), *statement.results):
-                if variable not in given:
-                    if homes.setdefault(variable, (statement, id(block)))[1] not in open_blocks:
-                        first[variable] = None
+                if variable in given:
+                    continue
+                if homes.setdefault(variable, (statement, id(block)))[1] not in open_blocks:
+                    first[variable] = None
             for inner in statement.blocks:
                 visit(inner, open_blocks)
 

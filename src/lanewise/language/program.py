@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import copy
 import enum
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -33,7 +34,12 @@ class Launch(NamedTuple):
     """What is known of the launches that the code will serve."""
 
     max_blocks: int = 2**20  # along any axis
-    max_threads: int = 1024
+    block: tuple[int, int, int] | None = None
+
+    @property
+    def max_threads(self) -> int:
+        """In a block. Most devices allow 1,024, and code for that many serves any fewer."""
+        return max(1024, math.prod(self.block or ()))
 
 
 class Capture(NamedTuple):
@@ -76,6 +82,7 @@ class Program:
     # Under `forall`, what `grid` and `gridsize` give.
     element: tuple[Number, ...] = ()
     elements: tuple[Number, ...] = ()
+    sees_launch: bool = False  # it names threadIdx or the like
     steps: int = 0
 
     def __post_init__(self) -> None:
@@ -89,6 +96,8 @@ class Program:
             assert host.__closure__ is not None
             cell = host.__closure__[host.__code__.co_freevars.index(name)]
             try:
+                if "__kernel_library__" in host.__globals__:
+                    return self.value_of(cell.cell_contents)
                 return self.watch(id(cell), partial(getattr, cell, "cell_contents"))
             except ValueError:
                 raise Refusal(f"`{name}` has no value yet") from None

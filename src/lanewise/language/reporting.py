@@ -55,7 +55,7 @@ class _Message(string.Formatter):
 
 
 @cache
-def _fault_class(kind: type[BaseException]) -> type[KernelFault]:
+def _fault_class(kind: Any) -> type[KernelFault]:
     """A fault that is also the exception that Python would raise."""
     if issubclass(OutOfBounds, kind):
         return OutOfBounds if issubclass(kind, LookupError) else KernelFault
@@ -75,7 +75,7 @@ def _fault_class(kind: type[BaseException]) -> type[KernelFault]:
         return KernelFault
 
 
-def _rebuild(kind: type[BaseException], message: str) -> KernelFault:
+def _rebuild(kind: Any, message: str) -> KernelFault:
     return _fault_class(kind)(message)
 
 

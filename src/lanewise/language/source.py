@@ -130,7 +130,7 @@ def _functions(text: str) -> dict[tuple[str, int], list[FunctionNode]]:
     found: dict[tuple[str, int], list[FunctionNode]] = {}
     for node in pending:
         if isinstance(node, ast.FunctionDef):
-            first = min(part.lineno for part in [node, *node.decorator_list])
+            first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
             found.setdefault((node.name, first), []).append(node)
         elif isinstance(node, ast.Lambda):
             found.setdefault(("<lambda>", node.lineno), []).append(node)

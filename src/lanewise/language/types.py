@@ -1,4 +1,4 @@
-"""The names of types, for casts such as ``float32(x)`` and signatures such as ``void(int32[:])``."""
+"""The names of types, for casts such as `float32(x)` and signatures such as `void(int32[:])`."""
 
 from __future__ import annotations
 
@@ -103,9 +103,10 @@ def _signature(given: Any) -> Signature:
         found = (found,)
     if not isinstance(found, Signature) and isinstance(found, tuple):
         found = Signature(None, found)
-    if isinstance(found, Signature):
-        if all(isinstance(parameter, ScalarType | ArrayOf) for parameter in found.parameters):
-            return found
+    if isinstance(found, Signature) and all(
+        isinstance(parameter, ScalarType | ArrayOf) for parameter in found.parameters
+    ):
+        return found
     raise ArgumentError(f'{given!r} is not a signature, such as "void(float32[:, :], int32)"')
 
 

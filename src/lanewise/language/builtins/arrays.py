@@ -15,7 +15,7 @@ from lanewise.language.builtins.maths import bits_of, conjugate, unsigned
 from lanewise.language.builtins.python import as_dtype
 from lanewise.language.builtins.table import INTERNAL, TABLE, Section, call
 from lanewise.language.numbers import INT, constant
-from lanewise.language.tree import U8, Address, Scalar, Variable, operation
+from lanewise.language.tree import U8, Address, Variable, operation
 from lanewise.language.values import (
     NONE,
     Array,
@@ -84,20 +84,22 @@ def _array_like(b: Builder, array: Value) -> Value:
 
 
 @INTERNAL(library.copy_packet)
-def copy_packet(b: Builder, target: Array, source: Array, nbytes: Value) -> None:
+def _copy_elements(
+    b: Builder, target: Array, source: Array, to: Number, of: Number, count: Value
+) -> None:
+    nbytes = as_constant(count, "a packet's size") * target.dtype.itemsize
+    copy_packet(b, memory.row(target, to), memory.row(source, of), nbytes)
+
+
+def copy_packet(b: Builder, target: Array, source: Array, total: int) -> None:
     """Moves bytes in pieces of up to 16, to whose size both arrays are aligned."""
-    total = as_constant(nbytes, "a packet's size")
     size = min(total & -total, 16)
     target, source = b.reusable(target), b.reusable(source)
-    for position in range(total // size):
-        piece = U8 if size > 4 else Scalar("u", 8 * size)
-        step = tree.literal(tree.I32, position * size // piece.size)
-        to, of = (memory.address(array, piece) for array in (target, source))
-        if size > 4:
-            ends = (operation("+", end.type, end, step) if position else end for end in (to, of))
-            b.effect(f"copy{size}", None, *ends)
-        else:
-            b.emit(tree.Store(b.location, [to, step, tree.Load(piece, (of, step), object())]))
+    ends = [memory.address(array, U8) for array in (target, source)]
+    for start in range(0, total, size):
+        step = tree.literal(tree.I32, start)
+        to, of = (operation("+", end.type, end, step) if start else end for end in ends)
+        b.effect(f"copy{size}", None, to, of)
 
 
 def attribute(b: Builder, owner: Value, name: str) -> Value:
@@ -106,9 +108,9 @@ def attribute(b: Builder, owner: Value, name: str) -> Value:
     if isinstance(owner, Tuple) and name in owner.fields:
         part: Value = owner.parts[owner.fields.index(name)]
         return part
-    if isinstance(owner, Array) and name in (owner.dtype.names or ()):
-        if not owner.ndim or f"array.{name}" not in TABLE:
-            return memory.load(b, memory.field(owner, name))
+    is_field = isinstance(owner, Array) and name in (owner.dtype.names or ())
+    if is_field and isinstance(owner, Array) and (not owner.ndim or f"array.{name}" not in TABLE):
+        return memory.load(b, memory.field(owner, name))
     kind = (
         "array" if isinstance(owner, Array) else "x" if isinstance(owner, Number | Complex) else ""
     )
@@ -155,7 +157,6 @@ _ATTRIBUTES: dict[str, Any] = {
     "array.itemsize": lambda b, a: constant(a.dtype.itemsize),
     "array.nbytes": lambda b, a: binary(b, "*", memory.size(a), constant(a.dtype.itemsize)),
     "array.T": lambda b, a: memory.transposed(a),
-    "array.flat": lambda b, a: _ravel(b, a),
     "array.real": partial(_part, False),
     "array.imag": partial(_part, True),
     "x.real": partial(_part, False),
@@ -173,6 +174,7 @@ def _reshape(b: Builder, array: Array, /, *shape: Value) -> Value:
     return memory.reshaped(b, b.reusable(array), as_parts(shape[0]) if len(shape) == 1 else shape)
 
 
+@members("array.flat", is_call=False)
 @members("array.ravel")
 def _ravel(b: Builder, array: Array, /) -> Value:
     if array.ndim == 1:
@@ -210,10 +212,15 @@ def _reduce(name: str, b: Builder, array: Value, /) -> Value:
 
 
 _REDUCTIONS: dict[str, tuple[Any, Any]] = {
-    "sum": (operator.add, 0), "prod": (operator.mul, 1), "mean": (None, None),
-    "min": (np.minimum, None), "max": (np.maximum, None),
-    "all": (np.logical_and, True), "any": (np.logical_or, False),
-    "nanmin": (np.fmin, None), "nanmax": (np.fmax, None),
+    "sum": (operator.add, 0),
+    "prod": (operator.mul, 1),
+    "mean": (None, None),
+    "min": (np.minimum, None),
+    "max": (np.maximum, None),
+    "all": (np.logical_and, True),
+    "any": (np.logical_or, False),
+    "nanmin": (np.fmin, None),
+    "nanmax": (np.fmax, None),
 }
 for _name in _REDUCTIONS:
     if hasattr(np.ndarray, _name):

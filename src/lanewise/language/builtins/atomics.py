@@ -15,9 +15,16 @@ from lanewise.language.values import Array, Number, Refusal, Static, Tuple, Valu
 atomics = Section("Atomics")
 
 _COMBINE: dict[str, Any] = {
-    "add": operator.add, "and": operator.and_, "or": operator.or_, "xor": operator.xor,
-    "min": min, "max": max, "nanmin": library.nan_minimum, "nanmax": library.nan_maximum,
-    "inc": library.increment, "dec": library.decrement,
+    "add": operator.add,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "min": min,
+    "max": max,
+    "nanmin": library.nan_minimum,
+    "nanmax": library.nan_maximum,
+    "inc": library.increment,
+    "dec": library.decrement,
 }
 _ANY_SIGN = ("add", "and", "or", "xor")
 

@@ -62,7 +62,7 @@ def _in_python(helper: Callable[..., Any]) -> Lower:
 
 
 def _scaled(factor: float) -> Lower:
-    return lambda b, x, /: binary(b, "*", *_floats(x), constant(factor))
+    return lambda b, x, /: binary(b, "*", _floats(x)[0], constant(factor))
 
 
 def _is_nan(b: Builder, x: Value, /) -> Number:
@@ -186,12 +186,29 @@ def conjugate(b: Builder, x: Value) -> Value:
 
 
 _OPERATORS = {
-    "add": "add", "subtract": "sub", "multiply": "mul", "divide": "truediv", "power": "pow",
-    "floor_divide": "floordiv", "remainder": "mod", "negative": "neg", "positive": "pos",
-    "bitwise_and": "and_", "bitwise_or": "or_", "bitwise_xor": "xor", "invert": "invert",
-    "left_shift": "lshift", "right_shift": "rshift", "absolute": "abs", "logical_not": "not_",
-    "less": "lt", "less_equal": "le", "greater": "gt", "greater_equal": "ge",
-    "equal": "eq", "not_equal": "ne",
+    "add": "add",
+    "subtract": "sub",
+    "multiply": "mul",
+    "divide": "truediv",
+    "power": "pow",
+    "floor_divide": "floordiv",
+    "remainder": "mod",
+    "negative": "neg",
+    "positive": "pos",
+    "bitwise_and": "and_",
+    "bitwise_or": "or_",
+    "bitwise_xor": "xor",
+    "invert": "invert",
+    "left_shift": "lshift",
+    "right_shift": "rshift",
+    "absolute": "abs",
+    "logical_not": "not_",
+    "less": "lt",
+    "less_equal": "le",
+    "greater": "gt",
+    "greater_equal": "ge",
+    "equal": "eq",
+    "not_equal": "ne",
 }
 _CIRCULAR = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _UNARY = ("sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "fabs")
@@ -352,8 +369,10 @@ bits.add(api.libdevice, lambda b: Static(api.libdevice), is_call=False)
 _HALF: dict[str, Lower] = {
     **{n: _as(getattr(operator, n)) for n in "add sub mul neg abs eq ne lt le gt ge".split()},
     **{name: partial(c_function, name) for name in dialects.MATH},
-    "div": _as(operator.truediv), "rcp": _as(np.reciprocal),
-    "max": _as(np.fmax), "min": _as(np.fmin),
+    "div": _as(operator.truediv),
+    "rcp": _as(np.reciprocal),
+    "max": _as(np.fmax),
+    "min": _as(np.fmin),
 }
 for _name, _lower in _HALF.items():
     INTERNAL.add(getattr(api.fp16, f"h{_name}"), _typed(FLOAT16, _lower))

@@ -31,11 +31,16 @@ WARP, EVERY_LANE = constant(api.warpsize), constant(0xFFFFFFFF)
 place = Section("Where a thread is")
 
 
-def _dim3(name: str, b: Builder) -> Tuple:
-    launch = b.program.launch
-    most = launch.max_threads if name.startswith("thread") else launch.max_blocks
-    low, high = (1, most) if name.endswith("s") else (0, most - 1)
-    parts = (Number(operation(f"{name}_{axis}", I32), *INT, low, high) for axis in AXES)
+def _dim3(name: str, b: Builder, exact: bool = True) -> Tuple:
+    """Unless ``exact``, the code does not depend on the block's shape, so that shapes share it."""
+    launch, parts = b.program.launch, []
+    b.program.sees_launch |= exact
+    for axis, known in zip(AXES, launch.block or (0, 0, 0), strict=True):
+        least, most = 1, launch.max_threads if name.startswith("thread") else launch.max_blocks
+        if name.startswith("thread") and exact and known:
+            least = most = known
+        low, high = (least, most) if name.endswith("s") else (0, most - 1)
+        parts.append(numbers.integer(operation(f"{name}_{axis}", I32), low, high))
     return Tuple(tuple(parts), tuple(AXES))
 
 
@@ -57,12 +62,14 @@ def _first(ndim: Value, axes: list[Number]) -> Value:
 
 def position(b: Builder) -> list[Number]:
     """The thread's coordinates in the grid that was launched."""
-    axes = zip(*(_dim3(name, b).parts for name in ("block", "threads", "thread")), strict=True)
+    axes = zip(
+        *(_dim3(name, b, False).parts for name in ("block", "threads", "thread")), strict=True
+    )
     return [binary(b, "+", binary(b, "*", block, size), thread) for block, size, thread in axes]
 
 
 def grid_size(b: Builder) -> list[Number]:
-    axes = zip(_dim3("blocks", b).parts, _dim3("threads", b).parts, strict=True)
+    axes = zip(_dim3("blocks", b, False).parts, _dim3("threads", b, False).parts, strict=True)
     return [binary(b, "*", *axis) for axis in axes]
 
 
@@ -122,7 +129,6 @@ def _word(value: Value, what: str = "a mask") -> Expr:
 
 @barriers(api.syncwarp)
 def _syncwarp(b: Builder, mask: Value = EVERY_LANE) -> None:
-    b.require("syncwarp", what="syncwarp")
     b.effect("syncwarp", None, _word(mask))
 
 
@@ -136,7 +142,6 @@ warps = Section("Warps")
 
 
 def _shuffle(way: str, b: Builder, mask: Value, value: Value, lane: Value) -> Value:
-    b.require("shuffle", what="a shuffle")
     mask, value = b.reusable(mask), b.reusable(value)
     lane, name = b.reusable(binary(b, "%", as_integer(lane, "a lane"), WARP)), f"shuffle{way}"
     if not b.program.target.dialect.has(name):
@@ -191,7 +196,6 @@ warps.add(
 
 @warps(api.ballot_sync)
 def _ballot(b: Builder, mask: Value, predicate: Value) -> Number:
-    b.require("ballot", what="a vote")
     return numbers.of_type(b.effect("ballot", U32, _word(mask), truth(predicate).expr), UINT32)
 
 
@@ -229,7 +233,8 @@ def _match_all(b: Builder, mask: Value, value: Value) -> Value:
 
 @warps(api.activemask)
 def _activemask(b: Builder) -> Value:
-    b.require("activemask", what="activemask")
+    if not b.program.target.dialect.has("activemask"):
+        return _ballot(b, EVERY_LANE, constant(True))
     return numbers.of_type(b.effect("activemask", U32), UINT32)
 
 

@@ -15,7 +15,7 @@ from lanewise.language import compiler, dialects, reporting, tree, types
 from lanewise.language.compiler import Request, Translation
 from lanewise.language.elements import Plan
 from lanewise.language.function import DeviceFunction
-from lanewise.language.parameters import ArrayArgument, Parameter
+from lanewise.language.parameters import ArrayArgument, NumberArgument, Parameter
 from lanewise.language.program import Capture, Launch, Target
 from lanewise.runtime import faults, interop
 from lanewise.runtime.array import Array
@@ -79,12 +79,9 @@ def translate(
     plan: Plan | None = None,
 ) -> Translation:
     rank, names = len(plan.axes) if plan else 0, parameter_names(function)
-    arguments = [
-        describe(
-            kind, describe_argument(function.name, position - rank, names * (position >= rank))
-        )
-        for position, kind in enumerate(kinds)
-    ]
+    arguments = [describe(kind, "the shape") for kind in kinds[:rank]]
+    for position, kind in enumerate(kinds[rank:]):
+        arguments.append(describe(kind, describe_argument(function.name, position, names)))
     signature = None
     if function.declared:
         given = [as_declared(argument) for argument in arguments[rank:]]
@@ -125,6 +122,25 @@ def specialize(
         translation,
         (explain, captured),
     )
+
+
+def result_dtype(
+    function: Any, device: Device, kinds: Sequence[Any]
+) -> tuple[np.dtype[Any], Callable[[], bool] | None]:
+    """What a function returns for elements of these dtypes or Python numbers of these classes.
+
+    The second result tells whether that is still so.
+    """
+    arguments = [
+        ArrayArgument(kind, 0, alignment=kind.alignment)
+        if getattr(kind, "names", None)
+        else NumberArgument(np.dtype(kind), weak=isinstance(kind, type))
+        for kind in kinds
+    ]
+    dtype, captures = compiler.result_dtype(
+        function, arguments, target_of(device), CapturedArrays(device).describe
+    )
+    return dtype, watcher(captures)
 
 
 @lru_cache(maxsize=64)  # argument types that differ often give the same source

@@ -13,7 +13,7 @@ from lanewise.language.program import Launch
 from lanewise.runtime.array import Array, StreamLike
 from lanewise.runtime.device import Device
 from lanewise.runtime.kernel import Types, as_dim3
-from lanewise.runtime.transfers import _overlap as overlap
+from lanewise.runtime.transfers import overlap
 
 if TYPE_CHECKING:
     from lanewise.runtime.jit.kernel import PythonKernel
@@ -70,9 +70,9 @@ class ForAll:
             )
         axes = (survey.fastest, *(axis for axis in reversed(axes) if axis != survey.fastest))
         plain = self._planned(device, Plan(axes), still_valid)
-        if not moves_packets(device) or survey.count == 1 or self.shape[0] < _PACKED_FROM:
+        if not moves_packets(device) or survey.share == 1 or self.shape[0] < _PACKED_FROM:
             return plain
-        packed = self._planned(device, Plan(axes, count=survey.count), still_valid)
+        packed = self._planned(device, Plan(axes, share=survey.share), still_valid)
         apart = frozenset((path[0] - 1, *path[1:]) for path in survey.packed_writes)
         return packed._replace(apart=apart, otherwise=plain)
 
@@ -80,7 +80,7 @@ class ForAll:
         self, device: Device, plan: Plan, still_valid: Callable[[], bool] | None
     ) -> _Choice:
         limits = device.properties
-        extents = [-(-self.shape[axis] // plan.count) for axis in plan.axes]
+        extents = [-(-self.shape[axis] // plan.share) for axis in plan.axes]
         threads = self.threads or min(_THREADS, limits.max_threads_per_block)
         # Small blocks spread a short launch over all of a GPU.
         while moves_packets(device) and not self.threads and threads > 2 * limits.warp_size:
@@ -109,7 +109,7 @@ def moves_packets(device: Device) -> bool:
 
     A CPU runs adjacent threads as one vector, so there each should touch one element.
     """
-    return device.properties.warp_size > 1 and not device.backend.is_host
+    return "gpu" in device.properties.features
 
 
 def _key(arguments: Sequence[Any]) -> tuple[Any, ...]:

@@ -23,9 +23,8 @@ from lanewise.runtime.launcher import ArgumentType
 
 # Numba's options that change nothing here: kernels are always optimized, cached and given lines.
 _IGNORED = frozenset(
-    "cache debug forceinline inline launch_bounds lineinfo lto max_registers opt".split()
+    "cache debug forceinline inline launch_bounds lineinfo lto max_registers nopython opt".split()
 )
-_USUAL, _ANY = Launch(), Launch(2**31 - 1, 2**16)
 
 
 class PythonKernel(Kernel, DeviceFunction):
@@ -57,10 +56,8 @@ class PythonKernel(Kernel, DeviceFunction):
         return argument_types.type_of(argument)
 
     def variant(self, grid: Dim3, block: Dim3, shared_bytes: int) -> Launch:
-        usual = (
-            max(grid) <= _USUAL.max_blocks and block[0] * block[1] * block[2] <= _USUAL.max_threads
-        )
-        return _USUAL if usual else _ANY
+        usual = Launch(block=block)
+        return usual if max(grid) <= usual.max_blocks else Launch(2**31 - 1, block)
 
     def prepare(self, device: Device, arguments: list[Any]) -> None:
         for position, argument in enumerate(arguments):
@@ -68,7 +65,7 @@ class PythonKernel(Kernel, DeviceFunction):
                 arguments[position] = np.frombuffer(argument.data, argument.dtype).reshape(())
 
     def specialize(self, device: Device, types: Types, variant: Any) -> compiled.Compiled:
-        result = compiled.specialize(self, device, types, variant or _USUAL, self.plan)
+        result = compiled.specialize(self, device, types, variant or Launch(), self.plan)
         self._latest = result.translation.source
         return result
 
@@ -118,7 +115,7 @@ class PythonKernel(Kernel, DeviceFunction):
         if found is None or (found[1] and not found[1]()):
             target, captured = compiled.target_of(device), compiled.CapturedArrays(device)
             plan = Plan(tuple(range(len(shape))))
-            translation = compiled.translate(self, kinds, target, captured, _USUAL, plan)
+            translation = compiled.translate(self, kinds, target, captured, Launch(), plan)
             assert translation.survey
             found = translation.survey, compiled.watcher(translation.captures)
             self._surveys[device, kinds, len(shape)] = found
@@ -134,6 +131,13 @@ class PythonKernel(Kernel, DeviceFunction):
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}>"
+
+
+def chosen_options(given: dict[str, Any]) -> dict[str, bool]:
+    known = ("boundscheck", "fastmath")
+    if unknown := given.keys() - _IGNORED - set(known):
+        raise ArgumentError(f"there is no option {', '.join(map(repr, sorted(unknown)))}")
+    return {name: bool(given[name]) for name in known if given.get(name) is not None}
 
 
 Decorator = Callable[[Callable[..., Any]], PythonKernel]
@@ -170,11 +174,7 @@ def jit(subject: Any = None, /, *, device: bool = False, **options: Any) -> Any:
     them. `boundscheck=False` drops the index checks; `fastmath=True` takes quicker, coarser float32
     math.
     """
-    chosen = {
-        n: bool(options.pop(n)) for n in ("boundscheck", "fastmath") if options.get(n) is not None
-    }
-    if unknown := options.keys() - _IGNORED - {"boundscheck", "fastmath"}:
-        raise ArgumentError(f"jit has no option {', '.join(map(repr, sorted(unknown)))}")
+    chosen = chosen_options(options)
     kind: Any = DeviceFunction if device else PythonKernel
     if callable(subject) and not isinstance(subject, types.ScalarType):
         return kind(subject, **chosen)

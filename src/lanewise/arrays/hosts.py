@@ -1,0 +1,116 @@
+"""Elementwise work on NumPy arrays: in place on the CPU, and through a pipeline elsewhere."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lanewise.arrays.elementwise import Elementwise, result_like
+from lanewise.errors import ArgumentError
+from lanewise.runtime import host, interop
+from lanewise.runtime.array import Array, StreamLike
+from lanewise.runtime.creation import to_device
+from lanewise.runtime.device import Device
+from lanewise.runtime.layout import Shape
+
+CHUNK_BYTES = 32 << 20  # of the largest array, at a time
+_LANES = 3  # chunks in flight: one going up, one computed, one coming down
+
+
+def operand(given: Any) -> Any:
+    """A number, a device array or a NumPy array."""
+    if isinstance(given, Array | int | float | complex | np.number | np.bool_):
+        return given
+    if isinstance(given, np.ma.MaskedArray):
+        raise ArgumentError("a kernel cannot see a masked array's mask; pass array.filled()")
+    found = interop.as_array_or_host(given)
+    if isinstance(found, np.ndarray) and found.dtype.kind not in "biufcV":
+        raise ArgumentError(
+            f"expected numbers or an array of them, not {type(given).__name__} of {found.dtype}"
+        )
+    return found
+
+
+def _is_viewable(device: Device, data: NDArray[Any]) -> bool:
+    return device.backend.is_host and data.flags.aligned and data.dtype == host.native(data.dtype)
+
+
+def placed(x: Any, device: Device, stream: StreamLike = 0) -> Any:
+    """The operand where a kernel on the device can read it."""
+    if not isinstance(x, np.ndarray):
+        return x
+    return (
+        interop.from_host(device, x)
+        if _is_viewable(device, x)
+        else to_device(x, stream, device=device)
+    )
+
+
+def run(
+    work: Elementwise,
+    device: Device,
+    out: NDArray[Any],
+    operands: Sequence[Any],
+    stream: StreamLike,
+) -> None:
+    """Computes into a NumPy array."""
+    if not out.flags.writeable:
+        raise ArgumentError("`out` is read-only")
+    if _is_viewable(device, out):
+        return work.run(placed(out, device), [placed(x, device, stream) for x in operands], stream)
+    widest = max(x.itemsize for x in (out, *operands) if hasattr(x, "itemsize"))
+    if out.size * widest <= CHUNK_BYTES or any(isinstance(x, Array) for x in operands):
+        return _through_device(work, device, out, operands, stream)
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    operands = [x.copy() if _is_overtaken(x, out) else x for x in operands]
+    chunks = list(_chunks(out.shape, CHUNK_BYTES // widest))
+
+    def lane(first: int) -> None:
+        own = device.stream()
+        for chunk in chunks[first::_LANES]:
+            _through_device(work, device, out[chunk], [_part(x, chunk) for x in operands], own)
+
+    device.resolve(stream).synchronize()
+    with ThreadPoolExecutor(_LANES) as pool:
+        list(pool.map(lane, range(_LANES)))
+
+
+def _through_device(
+    work: Elementwise,
+    device: Device,
+    out: NDArray[Any],
+    operands: Sequence[Any],
+    stream: StreamLike,
+) -> None:
+    operands = [placed(x, device, stream) for x in operands]
+    result = result_like(device, out.shape, host.native(out.dtype), operands)
+    work.run(result, operands, stream, fresh=True)
+    result.copy_to_host(out, stream)
+    device.resolve(stream).synchronize()
+
+
+def _is_overtaken(x: Any, out: NDArray[Any]) -> bool:
+    """Whether storing one chunk could change what another is yet to read."""
+    if not isinstance(x, np.ndarray) or not np.may_share_memory(x, out):
+        return False
+    return x.__array_interface__ != out.__array_interface__
+
+
+def _chunks(shape: Shape, most: int) -> Iterator[tuple[slice, ...]]:
+    """Slices that cut an array into pieces of at most that many elements."""
+    inner = math.prod(shape[1:])
+    step = max(most // inner, 1)
+    for start in range(0, shape[0], step):
+        rest = _chunks(shape[1:], most) if inner > most else [(slice(None),) * (len(shape) - 1)]
+        yield from ((slice(start, start + step), *others) for others in rest)
+
+
+def _part(x: Any, chunk: tuple[slice, ...]) -> Any:
+    if not isinstance(x, np.ndarray) or not x.ndim:
+        return x
+    pairs = zip(x.shape, chunk[-x.ndim :], strict=True)
+    return x[tuple(slice(None) if size == 1 else part for size, part in pairs)]

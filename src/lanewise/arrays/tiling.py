@@ -1,0 +1,129 @@
+"""Chooses how threads cover the arrays of an elementwise operation."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lanewise.arrays.kernels import Access, Tiling
+from lanewise.backends.interface import Dim3
+from lanewise.language.elements import PACKET
+from lanewise.runtime.array import Array
+from lanewise.runtime.device import Device
+from lanewise.runtime.jit.forall import moves_packets
+from lanewise.runtime.layout import Shape
+
+THREADS = 256
+_ROW_BYTES = 64  # the most that a thread moves of one row of one array
+_TILE_HEIGHT = 8  # more rows would not fit in registers
+_TRANSPOSING_BLOCK = (8, 16, 2)  # a warp then reads whole sectors along both rows and columns
+_CPU_TRANSPOSING_BLOCK = (16, 16, 1)
+
+
+class Cover(NamedTuple):
+    """The arrays' common shape and their strides, with the launch that covers them."""
+
+    shape: Shape
+    strides: list[Shape]
+    tiling: Tiling
+    blocks: int
+    block: Dim3
+
+
+def threads_for(device: Device) -> int:
+    return min(THREADS, 1 << device.properties.max_threads_per_block.bit_length() - 1)
+
+
+def packet_width(device: Device, arrays: Sequence[Array]) -> int:
+    """The elements of a row that one thread takes."""
+    if not moves_packets(device) or any(array.dtype.kind not in "biufc" for array in arrays):
+        return 1
+    sizes = [array.itemsize for array in arrays]
+    return min(PACKET // min(sizes), _ROW_BYTES // max(sizes))
+
+
+def is_aligned(array: Array, strides: Sequence[int], elements: int) -> bool:
+    """Whether packets of that many elements may start at every multiple of these strides."""
+    start = (array.buffer.address or 0) + array.offset
+    return math.gcd(start, *strides) % min(elements * array.itemsize, PACKET) == 0
+
+
+def merged(shape: Shape, strides: Sequence[Shape]) -> tuple[Shape, list[Shape]]:
+    """The same elements in the fewest axes, in the order of the first array's memory."""
+    order = sorted(range(len(shape)), key=lambda axis: -abs(strides[0][axis]))
+    axes: list[tuple[int, list[int]]] = []
+    for axis in order:
+        size, steps = shape[axis], [each[axis] for each in strides]
+        if axes and axes[-1][1] == [step * size for step in steps]:
+            axes[-1] = (axes[-1][0] * size, steps)
+        elif size != 1:
+            axes.append((size, steps))
+    return tuple(size for size, _ in axes), [
+        tuple(s[k] for _, s in axes) for k in range(len(strides))
+    ]
+
+
+def broadcast_strides(array: Array, shape: Shape) -> Shape:
+    own = (
+        0 if size == 1 else stride for size, stride in zip(array.shape, array.strides, strict=True)
+    )
+    return (0,) * (len(shape) - array.ndim) + tuple(own)
+
+
+def cover(out: Array, operands: Sequence[object]) -> Cover:
+    arrays = [out, *(x for x in operands if isinstance(x, Array))]
+    shape, strides = merged(out.shape, [broadcast_strides(array, out.shape) for array in arrays])
+    missing = max(2 - len(shape), 0)
+    shape, strides = (1,) * missing + shape, [(0,) * missing + each for each in strides]
+
+    # If an operand is dense along some other axis than the last, that becomes the tiles' rows.
+    crossing = [
+        each.index(array.itemsize)
+        for array, each in zip(arrays, strides, strict=True)
+        if array.itemsize in each[:-1] and abs(each[-1]) > array.itemsize
+    ]
+    if crossing:
+        order = [*(k for k in range(len(shape) - 1) if k != crossing[0]), crossing[0], -1]
+        shape, strides = (
+            tuple(shape[k] for k in order),
+            [tuple(s[k] for k in order) for s in strides],
+        )
+
+    width = packet_width(out.device, arrays)
+    height = min(width, _TILE_HEIGHT) if crossing else 1
+    accesses = [_access(*pair, height, width) for pair in zip(arrays, strides, strict=True)]
+    if accesses[0] != "rows" or shape[-1] < width:
+        height = width = 1
+    elif "columns" not in accesses:
+        height = 1
+    given = iter(accesses[1:])
+    tiling = Tiling(
+        tuple(next(given) if isinstance(x, Array) else "scalar" for x in operands), height, width
+    )
+
+    down, across = -(-shape[-2] // height), -(-shape[-1] // width)
+    block = _block(out.device, down, across, bool(crossing))
+    blocks = math.prod(shape[:-2]) * -(-down // block[1]) * -(-across // (block[0] * block[2]))
+    return Cover(shape, strides, tiling, blocks, block)
+
+
+def _access(array: Array, strides: Shape, height: int, width: int) -> Access:
+    *outer, down, across = strides
+    if across == array.itemsize and is_aligned(array, [*outer, down], width):
+        return "rows"
+    if across == 0:
+        return "repeated"
+    if height > 1 and down == array.itemsize and is_aligned(array, [*outer, across], height):
+        return "columns"
+    return "elements"
+
+
+def _block(device: Device, down: int, across: int, crossing: bool) -> Dim3:
+    threads = threads_for(device)
+    if crossing and threads == THREADS and min(down, across) >= 8:
+        return _TRANSPOSING_BLOCK if moves_packets(device) else _CPU_TRANSPOSING_BLOCK
+    # Each shape is compiled anew, so there are few: as wide as a row, unless that idles many.
+    for x in (threads, 64, 16, 4):
+        if x <= threads and (down == 1 or -(-across // x) * x <= 1.25 * across):
+            return x, threads // x, 1
+    x = min(threads, 4 if across > 1 else 1)
+    return x, threads // x, 1
