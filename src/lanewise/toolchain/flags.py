@@ -13,6 +13,9 @@ DEVICE_IR = (
     *("-O2", "-Xclang", "-disable-llvm-passes", "-gline-tables-only"),
     *("-fwrapv", "-fwrapv-pointer", "-fno-strict-aliasing", "-fno-strict-float-cast-overflow"),
     *("-fno-math-errno", "-ffp-contract=fast-honor-pragmas", "-D__LANEWISE_CPU__"),
+    # Passing an unset variable is harmless on a GPU, and a store through null must fault.
+    *("-Xclang", "-no-enable-noundef-analysis", "-fno-delete-null-pointer-checks"),
+    "-fno-discard-value-names",  # findings name the user's variables
 )
 
 CUDA = (

@@ -14,7 +14,8 @@ _TOKENS = re.compile(
       (?P<kept> //[^\r\n]* | /\*.*?(?:\*/|\Z) | R"(?P<tag>[^\s()\\]{0,16})\(.*?(?:\)(?P=tag)"|\Z)
               | "(?:\\.|[^"\\\r\n])*+"? | (?<![0-9a-fA-F])'(?:\\.|[^'\\\r\n])*+'? )
     | (?P<chevrons> <<[ \t]+<(?![<=]) | (?<=[\w)\s])>>[ \t]+>(?=\s*\() )
-    | (?P<space> \xc2\xa0 | \xe3\x80\x80 | \xe2\x80[\x80-\x8b\xaf] | \xef\xbb\xbf | \xa1\xa1 | \xa0 )
+    | (?P<space> \xc2\xa0 | \xe3\x80\x80 | \xe2\x80[\x80-\x8b\xaf] | \xef\xbb\xbf
+               | \xa1\xa1 | \xa0 )
     | (?P<letter> [\xc2-\xf4][\x80-\xbf]+ )
     """,
     re.VERBOSE | re.DOTALL,

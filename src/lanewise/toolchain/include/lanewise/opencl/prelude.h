@@ -133,9 +133,14 @@ __LW_BUILTIN uint __lw_group_size(void) { return __lw_block_size(0) * __lw_block
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
 
-__LW_BUILTIN void barrier(cl_mem_fence_flags flags) { __lw_barrier(); }
-__LW_BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { __lw_barrier(); }
-__LW_BUILTIN void wait_group_events(int count, event_t *events) { __lw_barrier(); }
+__LW_BUILTIN void barrier(cl_mem_fence_flags flags) {
+    int __lw_fences = flags;  // the checker reads this
+    __lw_barrier();
+}
+__LW_BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { barrier(flags); }
+__LW_BUILTIN void wait_group_events(int count, event_t *events) {
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
 __LW_BUILTIN void mem_fence(cl_mem_fence_flags flags) {
     if (flags & CLK_GLOBAL_MEM_FENCE) __atomic_thread_fence(__ATOMIC_SEQ_CST);
     else __atomic_signal_fence(__ATOMIC_SEQ_CST);
