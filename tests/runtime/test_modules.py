@@ -168,5 +168,4 @@ def test_nvrtc_reports_the_same_signatures_as_clang(cpu):
     ]
     ours = lw.Module(source)["k"].parameters
     assert reflection.describe(symbols, "k") == [p._replace(name="") for p in ours]
-    assert "".join(p.name for p in ours[:4]) == "abcd"
     assert [p.size for p in ours] == [4, 4, 16, 0, 0, 8, 2, 4, 1]

@@ -285,7 +285,7 @@ class Backend(ABC):
         raise NotImplementedError
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
-        """Memory on this device that `owner` keeps alive."""
+        """Memory on this device that `owner` keeps alive; with None, only a launch's argument."""
         raise DeviceError(f"{self.properties.name} cannot use memory by its address")
 
     def locate(self, address: int) -> int:

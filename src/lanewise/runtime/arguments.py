@@ -1,5 +1,6 @@
 """Gets a launch's arrays onto one device, and host arrays back from it."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -11,8 +12,10 @@ from lanewise.runtime import host, interop, layout, transfers
 from lanewise.runtime.array import Array, StreamLike
 from lanewise.runtime.device import Device, current_device
 from lanewise.runtime.launcher import describe_argument
+from lanewise.runtime.layout import Shape
 from lanewise.runtime.stream import Stream
 
+_HOLDERS = (np.ndarray, tuple)
 _PLAIN = (Array, np.ndarray, int, float, np.generic)
 
 
@@ -48,6 +51,19 @@ def _device_arrays(arguments: Sequence[Any]) -> Iterator[Array]:
             yield from _device_arrays(argument)
 
 
+@functools.lru_cache(maxsize=256)
+def _in_place(
+    device: Device, address: int, shape: Shape, strides: Shape, dtype: Any, writeable: bool
+) -> Array:
+    """Host memory as an array that does not own it, since the launch ends before the call does."""
+    return interop.from_address(device, address, shape, dtype, None, strides, writeable=writeable)
+
+
+@functools.lru_cache(maxsize=256)
+def _is_plain(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "biufcmMV" and not dtype.hasobject and dtype == host.native(dtype)
+
+
 class _Copied(NamedTuple):
     position: int
     data: NDArray[Any]
@@ -63,7 +79,7 @@ class HostArrays:
         self._copied: list[_Copied] = []
         self._any = False
         for position, argument in enumerate(arguments):
-            if isinstance(argument, np.ndarray | tuple):
+            if isinstance(argument, _HOLDERS):
                 arguments[position] = self._replace(position, argument)
         if len(self._copied) > 1:
             self._keep_aliases()
@@ -77,6 +93,8 @@ class HostArrays:
 
     def download(self, written: frozenset[int], kernel: str, names: Sequence[str]) -> None:
         """Copy back what the kernel may have written, unless it wrote a read-only array."""
+        if not self._copied:
+            return
         changed = [copied for copied in self._copied if copied.position in written]
         for position, data, array in changed:
             if data.flags.writeable:
@@ -94,21 +112,16 @@ class HostArrays:
             return tuple(self._replace(position, part) for part in argument)
         if not isinstance(argument, np.ndarray):
             return argument
-        if isinstance(argument, np.ma.MaskedArray):
+        if type(argument) is not np.ndarray and isinstance(argument, np.ma.MaskedArray):
             raise ArgumentError("a kernel cannot see a masked array's mask; pass array.filled()")
         self._any = True
         device, flags, dtype = self._stream.device, argument.flags, argument.dtype
-        if (
-            device.backend.is_host
-            and (self._takes_strides or flags.c_contiguous)
-            and flags.aligned
-            and dtype.kind in "biufcmMV"
-            and not dtype.hasobject
-            and dtype == host.native(dtype)
-        ):
-            array = interop.from_host(device, argument)
-            if self._takes_strides or flags.writeable:
-                return array
+        # A raw pointer does not say for sure whether it is written, so it gets a copy of what
+        # must not be.
+        usable = self._takes_strides or (flags.c_contiguous and flags.writeable)
+        if device.backend.is_host and usable and flags.aligned and _is_plain(dtype):
+            geometry = host.address_of(argument), argument.shape, argument.strides
+            return _in_place(device, *geometry, dtype, flags.writeable)
         array = Array.empty(device, argument.shape, host.native(dtype))
         self._copied.append(_Copied(position, argument, array))
         return array

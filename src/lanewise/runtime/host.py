@@ -1,5 +1,6 @@
 """NumPy arrays over memory that we manage."""
 
+import ctypes
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -17,13 +18,19 @@ if TYPE_CHECKING:
     from lanewise.runtime.array import Array
 
 
+_NOTHING = ctypes.c_char * 0
+
+
 def native(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The type in this machine's byte order."""
     return dtype if dtype.isnative and not dtype.names else dtype.newbyteorder("=")
 
 
 def address_of(data: NDArray[Any]) -> int:
-    return data.ctypes.data
+    try:  # three times as quick, but only for a dense array that can be written
+        return ctypes.addressof(_NOTHING.from_buffer(data))
+    except (TypeError, ValueError):
+        return data.ctypes.data
 
 
 def as_bytes(data: NDArray[Any]) -> Bytes:

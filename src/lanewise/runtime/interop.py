@@ -37,10 +37,8 @@ def from_address(
 
 def from_host(where: Device, data: NDArray[Any]) -> Array:
     """A NumPy array as an array on a device whose memory is the host's."""
-    address, writeable = host.address_of(data), data.flags.writeable
-    return from_address(
-        where, address, data.shape, data.dtype, data, data.strides, writeable=writeable
-    )
+    geometry = host.address_of(data), data.shape, data.strides
+    return _from_foreign(where, dlpack.Foreign(*geometry, data.dtype, data.flags.writeable, data))
 
 
 def is_foreign(obj: Any) -> bool:

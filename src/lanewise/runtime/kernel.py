@@ -21,7 +21,7 @@ from lanewise.runtime.stream import Stream
 
 Types = tuple[ArgumentType, ...]
 
-_MAX_CONFIGURATIONS = 512  # remembered for each kernel
+_MAX_CONFIGURATIONS = 2048  # remembered for each kernel
 
 
 class Kernel(ABC):

@@ -1,6 +1,6 @@
 """Kernels and variables written in CUDA C++ or OpenCL C."""
 
-import difflib
+import functools
 import math
 import os
 import re
@@ -211,6 +211,8 @@ class Module:
         return self._unknown(name, list(self._likely))
 
     def _unknown(self, name: str, names: Sequence[str]) -> UnknownName:
+        import difflib
+
         close = difflib.get_close_matches(name, names, 1)
         hint = f"; did you mean {close[0]}?" if close else ""
         hint = hint or (f"; it has {', '.join(names[:20])}" if names else "")
@@ -234,6 +236,7 @@ class ModuleKernel(Kernel):
         self.module = module
         self.name = name
         self._functions: dict[Device, tuple[Function, Sequence[Parameter]]] = {}
+        self._forall = functools.lru_cache(maxsize=256)(self._make_forall)
 
     def on(self, device: Device) -> tuple[Function, Sequence[Parameter]]:
         if device not in self._functions:
@@ -273,18 +276,23 @@ class ModuleKernel(Kernel):
 
         OpenCL C gets exactly those threads. CUDA C++ gets whole blocks, so it must test its index.
         """
+        return self._forall(tuple(size) if isinstance(size, list) else size, stream, shared_bytes)
+
+    def _make_forall(self, size: Any, stream: StreamLike, shared_bytes: int) -> Callable[..., None]:
         threads = as_dim3("size", size, least=0)
-        launches: dict[Device, Callable[..., None]] = {}
+        shapes: dict[Device, tuple[Any, ...]] = {}
 
         def launch(*arguments: Any) -> None:
-            device = choose_device(self.name, import_foreign(arguments)[0], stream)
-            if device not in launches:
+            first = arguments[0] if arguments else None
+            if type(first) is Array:
+                device = first.device
+            else:
+                device = choose_device(self.name, import_foreign(arguments)[0], stream)
+            if device not in shapes:
                 block = self._choose_block(device, threads, shared_bytes)
-                grid = tuple(
-                    -(-n // per_block) for n, per_block in zip(threads, block, strict=True)
-                )
-                launches[device] = self[grid, block, stream, shared_bytes]
-            launches[device](*arguments)
+                grid = tuple(-(-n // each) for n, each in zip(threads, block, strict=True))
+                shapes[device] = grid, block, stream, shared_bytes
+            self[shapes[device]](*arguments)
 
         return launch
 

@@ -70,7 +70,8 @@ class CpuBackend(Backend):
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
         buffer = HostBuffer(address, nbytes, owner)
-        if allocations.find(address) is None:  # for pointers to it that kernels load from memory
+        # Kernels look up the pointers that they load from memory, unless those are arguments.
+        if owner is not None and allocations.find(address) is None:
             buffer.use(nbytes)
         return buffer
 
