@@ -234,6 +234,8 @@ class _Parser:
             inst.name = words[-1]
         elif op == "fence" and '"singlethread"' in self.tokens:
             inst.name = 'syncscope("singlethread")'
+        elif op == "alloca" and result:
+            inst.name = _name(result)
         self.read_rest(inst)
         if not _ORDERINGS.isdisjoint(self.tokens):
             inst.flags |= {"ordered"}
@@ -299,6 +301,7 @@ class _Parser:
         parameter.element = found.get("byval", "void")
         parameter.align = int(str(found.get("align", 1)))
         if self.tokens[-1][0] == "%":
+            parameter.name = _name(self.tokens[-1])
             self.values[self.tokens.pop()] = parameter
         return parameter
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lanewise.ir import types
 from lanewise.ir.model import Function
@@ -32,6 +32,18 @@ class Service(IntEnum):
     PRINT = 2
     MALLOC = 3
     FREE = 4
+    CALL = 5  # a tool's own function, run on the thread's stack
+
+
+class Event(IntEnum):
+    """What the scheduler of fibers tells a tool."""
+
+    BLOCK_STARTS = 0
+    BLOCK_ENDS = 1
+    BARRIER_OPENS = 2
+    GROUP_MEETS = 3  # with the warp's first thread and the lanes of a collective
+    BLOCK_STALLS = 4  # the tool answers whether other blocks may run
+    BLOCK_RESUMES = 5
 
 
 class Collective(IntEnum):
@@ -94,6 +106,7 @@ class Description(NamedTuple):
     stack_bytes: int
     prints: bool
     counts: dict[str, int]
+    notes: Any = None  # a tool's own
 
 
 def slots(kernel: Function) -> tuple[Slot, ...]:

@@ -8,7 +8,7 @@ import llvmlite.binding as llvm
 
 from lanewise.ir import ssa
 from lanewise.ir.flow import Flow, Irreducible
-from lanewise.ir.model import Function, Instruction
+from lanewise.ir.model import Function, Instruction, Module
 from lanewise.ir.parser import parse
 from lanewise.ir.printer import format_function
 from lanewise.ir.verifier import verify
@@ -36,10 +36,12 @@ def compile_kernel(
     ir: str, request: Request, trace: Trace | None = None
 ) -> tuple[bytes, abi.Description]:
     """With `trace`, the IR is also verified after each pass."""
-    return _Compilation(request, trace).run(ir)
+    return Compilation(request, trace).run(ir)
 
 
-class _Compilation:
+class Compilation:
+    """A tool that instruments kernels overrides some of the steps."""
+
     def __init__(self, request: Request, trace: Trace | None) -> None:
         self.request, self.trace = request, trace
 
@@ -52,13 +54,18 @@ class _Compilation:
                 verify(function)
             self.trace(stage, "\n".join(format_function(f, note) for f in functions))
 
-    def run(self, ir: str) -> tuple[bytes, abi.Description]:
-        request = self.request
-        text = specialize(ir, request.kernel, request.block, request.huge)
+    def read(self, ir: str) -> Module:
+        text = specialize(ir, self.request.kernel, self.request.block, self.request.huge)
         if self.trace:
             self.trace("optimized", text)
-        module = parse(text)
-        functions = lower(module, request.kernel)
+        return parse(text)
+
+    def lower(self, module: Module) -> list[Function]:
+        return lower(module, self.request.kernel)
+
+    def run(self, ir: str) -> tuple[bytes, abi.Description]:
+        request, module = self.request, self.read(ir)
+        functions = self.lower(module)
         self.show("lowered", functions)
         prints = any(
             i.name == "print" and "host" in i.flags for f in functions for i in f.instructions()
@@ -67,7 +74,7 @@ class _Compilation:
             unit, code = self.in_lock_step(functions, prints)
             reason = ""
         except (waits.NeedsFibers, Irreducible) as why:
-            unit, code = self.as_fibers(lower(module, request.kernel))
+            unit, code = self.as_fibers(self.lower(module))
             reason = str(why) or "a barrier sits in irreducible control flow"
         pointers = enumerate(module.functions[request.kernel].parameters)
         return self.assemble(unit, code), abi.Description(

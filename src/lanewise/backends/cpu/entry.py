@@ -6,11 +6,12 @@ import math
 import re
 import signal
 import threading
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from lanewise import settings
 from lanewise.backends.cpu import native, services
+from lanewise.backends.watching import watchers
 from lanewise.errors import KernelFault, OutOfBounds, OutOfMemory
 from lanewise.ir.types import round_up, signed
 from lanewise.vectorizer import abi
@@ -33,7 +34,20 @@ class Trap(KernelFault):
     assertion = True
 
 
+class Tool(NamedTuple):
+    """Another way to compile kernels, with calls to native code of its own."""
+
+    key: str  # for the disk cache
+    compile: Callable[[str, abi.Request], tuple[bytes, abi.Description]]
+    library: str  # from `Runtime.extend`
+    watch: int = 0  # the address of a function that is told of each `abi.Event`
+
+
 class Entry:
+    tool: Tool | None = None
+    with_tool: Callable[[Tool], "Entry"]
+    texts: Mapping[str, str]  # sources that may be in no file, by name
+
     def __init__(
         self,
         name: str,
@@ -67,6 +81,9 @@ class Entry:
         thread, main, number = threading.get_ident, threading.main_thread, int(signal.SIGINT)
 
         def launch(arguments: bytes) -> None:
+            if watchers and not self.tool:
+                shape = grid, dynamic_shared_bytes, values
+                return watchers[-1].launch(self, lambda other: other.configure(*shape), arguments)
             if status := run(
                 plan, arguments, handler(number) is default and thread() == main().ident
             ):
@@ -96,7 +113,10 @@ class Entry:
             "fibers": math.prod(about.layout.block) if about.fibers else 0,
             "axis": about.layout.axis,
             # With one worker, printed lines come in the order of their blocks.
-            "workers": 1 if about.prints else min(settings.cpu_threads(), native.MAX_WORKERS),
+            "workers": 1
+            if about.prints or self.tool
+            else min(settings.cpu_threads(), native.MAX_WORKERS),
+            "watch": self.tool.watch if self.tool else 0,
             "nanoseconds": 1 << 40,  # of the last run; until there is one, assume long
             "argument_bytes": places[-1],
             "pointer_count": len(pointers),

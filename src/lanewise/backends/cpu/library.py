@@ -14,7 +14,7 @@ import llvmlite
 
 from lanewise import cache, settings
 from lanewise.backends.cpu import allocations, services
-from lanewise.backends.cpu.entry import Entry, plain_name
+from lanewise.backends.cpu.entry import Entry, Tool, plain_name
 from lanewise.ir.types import round_up
 from lanewise.vectorizer import abi, target
 from lanewise.vectorizer.layout import Dim3, Layout
@@ -66,7 +66,8 @@ class Library:
         )
         self._public: dict[str, _Storage] = variables_from._public if variables_from else {}
         self._constants: dict[str, _Storage] = {}
-        self._entries: dict[tuple[str, Dim3, bool], Entry] = {}
+        self._entries: dict[tuple[str, Dim3, bool, Tool | None], Entry] = {}
+        self.texts: dict[str, str] = {}  # sources that may be in no file, by name
         self._lock = threading.RLock()
         for name in self._places:
             self.variable(name)
@@ -102,24 +103,26 @@ class Library:
                 )
         return home[name]
 
-    def entry(self, symbol: str, block: Dim3, *, huge: bool = False) -> Entry:
+    def entry(
+        self, symbol: str, block: Dim3, *, huge: bool = False, tool: Tool | None = None
+    ) -> Entry:
         with self._lock:
-            if (symbol, block, huge) not in self._entries:
-                self._entries[symbol, block, huge] = self._load(symbol, block, huge)
-            return self._entries[symbol, block, huge]
+            if (key := (symbol, block, huge, tool)) not in self._entries:
+                self._entries[key] = self._load(*key)
+            return self._entries[key]
 
-    def _load(self, symbol: str, block: Dim3, huge: bool) -> Entry:
+    def _load(self, symbol: str, block: Dim3, huge: bool, tool: Tool | None) -> Entry:
         request = self._request(symbol, block, huge)
 
         def build() -> bytes:
             from lanewise.vectorizer.pipeline import compile_kernel
 
-            code, description = compile_kernel(self._ir, request)
+            code, description = (tool.compile if tool else compile_kernel)(self._ir, request)
             images = {n: None if n in self._images else i for n, i in description.images.items()}
             text = json.dumps(description._asdict() | {"images": images}).encode()
             return struct.pack("<Q", len(text)) + text + code
 
-        packed = cache.fetch(["kernel", *self._key, repr(request)], build)
+        packed = cache.fetch([tool.key if tool else "kernel", *self._key, repr(request)], build)
         end = 8 + struct.unpack_from("<Q", packed)[0]
         description = _decode(json.loads(packed[8:end]), self._images)
         own: dict[str, _Storage] = {}
@@ -127,10 +130,14 @@ class Library:
         addresses = {
             abi.symbol("variable", name): storage.address for name, storage in used.items()
         }
-        code = services.runtime().link(packed[end:], addresses, description.imports)
+        more = [tool.library] if tool else []
+        code = services.runtime().link(packed[end:], addresses, description.imports, *more)
         code.variables = used
-        wider = None if huge else lambda: self.entry(symbol, block, huge=True)
-        return Entry(plain_name(symbol), self.symbols.kernels[symbol], description, code, wider)
+        wider = None if huge else lambda: self.entry(symbol, block, huge=True, tool=tool)
+        entry = Entry(plain_name(symbol), self.symbols.kernels[symbol], description, code, wider)
+        entry.tool, entry.texts = tool, self.texts
+        entry.with_tool = lambda other: self.entry(symbol, block, huge=huge, tool=other)
+        return entry
 
     def _request(self, symbol: str, block: Dim3, huge: bool) -> abi.Request:
         return abi.Request(

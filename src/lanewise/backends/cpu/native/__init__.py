@@ -22,7 +22,7 @@ from lanewise.vectorizer import abi, target
 PLAN = """
     entry grid0 grid1 grid2 value0 value1 value2 value3 dynamic_size dynamic_start
     shared_reserve stack_size stack_reserve fibers axis workers nanoseconds argument_bytes
-    pointer_count
+    pointer_count watch
     """.split()
 """The 64-bit words that describe a configured launch."""
 
@@ -48,7 +48,7 @@ class Runtime:
             cache.fingerprint("backends/cpu/native"),
             *_macros(),
         ]
-        builder = llvm.JITLibraryBuilder().add_object_img(cache.fetch(key, _build))
+        builder = llvm.JITLibraryBuilder().add_object_img(cache.fetch(key, lambda: _build(_SOURCES)))
         for name in _EXPORTS:
             builder.export_symbol(name)
         self.library = builder.add_current_process().link(self.jit, "runtime")
@@ -68,11 +68,29 @@ class Runtime:
             pointer, ctypes.c_void_p
         ).value
 
-    def link(self, code: bytes, addresses: Mapping[str, int], functions: Iterable[str]) -> Any:
+    def extend(self, source: Path, macros: Mapping[str, object], exports: Iterable[str]) -> Any:
+        """Load a tool's C file, which may include runtime.h, as a library named after the file."""
+        flags = [f"-D{name}={value}" for name, value in macros.items()]
+        folders = cache.fingerprint("backends/cpu/native", str(source.parent))
+        key = [source.name, llvm.get_process_triple(), folders, *_macros(), *flags]
+        code = cache.fetch(key, lambda: _build([source.name], *flags, "-I", str(source.parent)))
+        builder = llvm.JITLibraryBuilder().add_object_img(code).add_jit_library("runtime")
+        for name in exports:
+            builder.export_symbol(name)
+        with _lock:
+            library = builder.add_current_process().link(self.jit, source.stem)
+        library.detach()
+        return library
+
+    def link(
+        self, code: bytes, addresses: Mapping[str, int], functions: Iterable[str], *libraries: str
+    ) -> Any:
         """Load a kernel's object file. Its code lasts as long as the returned tracker."""
         builder = llvm.JITLibraryBuilder().add_object_img(code).export_symbol("lw_entry")
         for name, address in {**addresses, **{f: _c_function(f) for f in functions}}.items():
             builder.import_symbol(name, address)
+        for name in libraries:
+            builder.add_jit_library(name)
         with _lock:
             return (
                 builder.add_jit_library("runtime")
@@ -99,6 +117,7 @@ def _macros() -> list[str]:
         "PLAN_WORDS": ",".join(PLAN),
         "SERVICES": ",".join(service.name for service in abi.Service),
         "COLLECTIVES": ",".join(kind.name for kind in abi.Collective),
+        "EVENTS": ",".join(event.name for event in abi.Event),
         "MAX_WORKERS": MAX_WORKERS,
         "INTERRUPTED": INTERRUPTED,
         "OUT_OF_MEMORY": OUT_OF_MEMORY,
@@ -110,9 +129,9 @@ def _macros() -> list[str]:
     return [f"-D{name}={value}" for name, value in macros.items()]
 
 
-def _build() -> bytes:
-    source = "".join(f'#include "{name}"\n' for name in _SOURCES)
+def _build(sources: Iterable[str], *more: str) -> bytes:
+    source = "".join(f'#include "{name}"\n' for name in sources)
     flags = "-x c -O2 -fPIC -nostdinc -fno-stack-protector -fno-unwind-tables"
     flags += " -fno-asynchronous-unwind-tables -mno-outline-atomics -w -c - -o -"
     where = [f"--target={llvm.get_process_triple()}", "-I", str(Path(__file__).parent)]
-    return clang.run([*where, *_macros(), *flags.split()], source.encode())
+    return clang.run([*where, *_macros(), *more, *flags.split()], source.encode())

@@ -1,11 +1,12 @@
 // The general scheme: each thread of a block is a fiber that runs until it must wait for another.
 #include "runtime.h"
 
-enum { FRESH, READY, YIELDED, AT_BARRIER, IN_COLLECTIVE, DONE };
-
 static void fiber_main(Context *);
 
-static Fiber *warp_of(Context *c, u32 thread) { return c->fibers + (thread & ~31u); }
+static u64 tell(Context *c, u64 event, u64 first, u64 second) {
+    u64 (*watch)(Context *, u64, u64, u64) = (void *)c->launch->plan->watch;
+    return !watch || watch(c, event, first, second);
+}
 
 // Makes the next runnable thread from `thread` to the end of its warp the current one.
 static Fiber *pick(Context *c, u32 thread, u32 end) {
@@ -61,7 +62,7 @@ u32 lw_collective(Context *c, u64 kind, u64 members, u64 value, u64 source) {
 }
 
 // Completes each collective whose living members have all come; with `force`, every waiting one.
-static int complete(Fiber *warp, int force) {
+static int complete(Context *c, Fiber *warp, int force) {
     u32 alive = 0, waiting = 0, completed = 0;
     for (u32 i = 0; i < 32; i++)
         alive |= (u32)(warp[i].state != DONE) << i, waiting |= (u32)(warp[i].state == IN_COLLECTIVE) << i;
@@ -75,6 +76,7 @@ static int complete(Fiber *warp, int force) {
         waiting &= ~group;
         if (first->members & alive & ~group && !force) continue;
         completed = 1;
+        tell(c, GROUP_MEETS, warp - c->fibers, group);
         for (u32 rest = group; rest; rest &= rest - 1) {
             Fiber *f = warp + __builtin_ctz(rest);
             f->state = READY;
@@ -87,7 +89,7 @@ static int complete(Fiber *warp, int force) {
     return completed;
 }
 
-static void run_fibers(Context *c) {
+static void schedule(Context *c) {
     Launch *launch = c->launch;
     u32 threads = c->alive = launch->plan->fibers, slots = (threads + 31) & ~31u;
     c->at_barrier = c->tally = c->free_stacks = c->stacks_used = 0;
@@ -99,14 +101,18 @@ static void run_fibers(Context *c) {
                     enter(c, prepare(c, f));
                     if (LOAD(launch->stop)) return;
                 }
-            while (c->alive > c->at_barrier && complete(c->fibers + first, 0));
+            while (c->alive > c->at_barrier && complete(c, c->fibers + first, 0));
         }
         u32 released = c->at_barrier == c->alive ? AT_BARRIER : YIELDED, woken = 0;
+        if (released == AT_BARRIER && c->alive) tell(c, BARRIER_OPENS, 0, 0);
         if (released == AT_BARRIER) c->tallied = c->tally, c->tally = c->at_barrier = 0;
         for (u32 i = 0; c->alive && i < threads; i++)
             if (c->fibers[i].state == released) c->fibers[i].state = READY, woken++;
         // A mask names a lane that will never come. A GPU mostly lets that pass, so go on without it.
-        for (u32 first = 0; c->alive && !woken && first < slots; first += 32) complete(c->fibers + first, 1);
-        if (released == YIELDED && rounds % 64 == 0) add_helper(launch), sched_yield();
+        for (u32 first = 0; c->alive && !woken && first < slots; first += 32) complete(c, c->fibers + first, 1);
+        if (released == YIELDED && rounds % 64 == 0 && tell(c, BLOCK_STALLS, 0, 0))
+            add_helper(launch), sched_yield(), tell(c, BLOCK_RESUMES, 0, 0);
     }
 }
+
+static void run_fibers(Context *c) { tell(c, BLOCK_STARTS, 0, 0), schedule(c), tell(c, BLOCK_ENDS, 0, 0); }

@@ -14,6 +14,8 @@ typedef unsigned long long u64;
 
 enum { SERVICES };
 enum { COLLECTIVES };
+enum { EVENTS };
+enum { FRESH, READY, YIELDED, AT_BARRIER, IN_COLLECTIVE, DONE };  // a fiber's states
 enum { MAX_THREADS = 1024 };
 
 typedef struct Context Context;
@@ -49,6 +51,7 @@ struct Context {
     u64 stack_size, queue, began, found_epoch, found_count, found_capacity;
     Range *found;  // allocations that lookups have met, sorted
     Context *next_idle;
+    void *tool;  // for the use of instrumented kernels
     u32 current, alive, at_barrier, tally, tallied, free_stacks, stacks_used;
     u64 free_stack[MAX_THREADS];
     Fiber fibers[MAX_THREADS];

@@ -47,7 +47,8 @@ static void enter(Context *c, void *stack_pointer) {
         c->resume = 0;
         swap(&c->home, stack_pointer, c);
         if (!c->resume) return;
-        c->answer = lw_service(c, c->request[0], c->request[1], c->request[2], c->request[3]);
+        u64 *r = c->request;
+        c->answer = r[0] == CALL ? ((u64 (*)(u64, u64))r[1])(r[2], r[3]) : lw_service(c, r[0], r[1], r[2], r[3]);
     }
 }
 
@@ -78,4 +79,5 @@ _Noreturn void lw_fault(Context *c, u64 site, u64 slot, u64 first, u64 second) {
 u32 lw_print(Context *c, u64 format, u64 arguments) { return ask(c, PRINT, format, arguments, 0); }
 u64 lw_malloc(Context *c, u64 size) { return ask(c, MALLOC, size, 0, 0); }
 void lw_free(Context *c, u64 address) { ask(c, FREE, address, 0, 0); }
+u64 lw_call(Context *c, u64 function, u64 first, u64 second) { return ask(c, CALL, function, first, second); }
 u64 lw_clock(Context *c) { return now(); }
