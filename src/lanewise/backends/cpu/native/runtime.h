@@ -51,7 +51,8 @@ struct Context {
     u64 stack_size, queue, began, found_epoch, found_count, found_capacity;
     Range *found;  // allocations that lookups have met, sorted
     Context *next_idle;
-    void *tool;  // for the use of instrumented kernels
+    void *tool;  // these are for the use of instrumented kernels
+    u64 tool_words[32];
     u32 current, alive, at_barrier, tally, tallied, free_stacks, stacks_used;
     u64 free_stack[MAX_THREADS];
     Fiber fibers[MAX_THREADS];
