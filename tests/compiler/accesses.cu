@@ -105,3 +105,15 @@ struct Matrix { int width; float *elements; };
 KERNEL pointer_in_a_struct(Matrix a, Matrix c) {
     c.elements[Y * c.width + X] = a.elements[Y * a.width + X];
 }
+
+// block 128: walking load 1, scattered 0
+KERNEL thread_for_each_row(const float *a, const float *x, float *y, int n) {
+    float sum = 0;
+    for (int k = 0; k < n; k++) sum += a[X * n + k] * x[k];
+    y[X] = sum;
+}
+
+// block 128: walking 0
+KERNEL row_is_rewritten(float *a, int n) {
+    for (int k = 1; k < n; k++) a[X * n + k] += a[X * n + k + 1] * 2;
+}

@@ -77,7 +77,7 @@ def _estimate(regions: Sequence[Region], layout: Layout, target: Target) -> Plan
                 pattern = classify(inst, shapes, target) if layout.lanes > 1 else Pattern.SCALAR
                 cost = weight * _access(inst, pattern, layout, target)
                 cycles += cost
-                lanewise += cost * (pattern in _LANE_CYCLES)
+                lanewise += cost * (pattern in _LANE_CYCLES or pattern is Pattern.WALKING)
                 streams &= pattern is not Pattern.SPACED
     scale = layout.vectors / math.prod(layout.block)
     return Plan(
@@ -129,6 +129,8 @@ def _access(inst: Instruction, pattern: Pattern, layout: Layout, target: Target)
     element, count = ops.accessed(inst)
     if pattern in _LANE_CYCLES:
         return _LANE_CYCLES[pattern] * layout.lanes * count + 4
+    if pattern is Pattern.WALKING:
+        return 0.3 * layout.lanes * count
     if pattern is Pattern.SCALAR:
         return 0.3 + 0.4 * count
     if pattern is Pattern.ROWS:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum
 
 from lanewise.ir import types
-from lanewise.ir.model import Instruction
+from lanewise.ir.model import Instruction, defined_by
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.divergence import Divergence, interleaved
 from lanewise.vectorizer.target import Target
@@ -18,10 +18,22 @@ class Pattern(Enum):
     SHUFFLED = "close together: wide accesses and shuffles"
     SPACED = "far apart at constant distances: one scalar access a lane"
     SCATTERED = "anywhere: a gather or a scatter"
+    WALKING = "each lane walks its own row: loads and a transpose every few trips"
     ACROSS = "the same element of each lane's local array"
 
 
 def classify(access: Instruction, shapes: Divergence, target: Target) -> Pattern:
+    pattern = _by_shape(access, shapes, target)
+    if "walks" in access.flags and pattern in (Pattern.SCATTERED, Pattern.SPACED):
+        element, count = ops.accessed(access)
+        step, reach = types.size(element), target.vector_bits // 8
+        fills = shapes.layout is not None and shapes.layout.lanes >= reach // max(step, 4)
+        if fills and 2 * step * count <= reach and not defined_by(access.operands[0], "local"):
+            return Pattern.WALKING
+    return pattern
+
+
+def _by_shape(access: Instruction, shapes: Divergence, target: Target) -> Pattern:
     start, size, offset = (shapes[value] for value in access.operands[:3])
     element, count = ops.accessed(access)
     step, stores = types.size(element), access.op == "store"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 
 import llvmlite.binding as llvm
@@ -14,6 +15,7 @@ from lanewise.ir.printer import format_function
 from lanewise.ir.verifier import verify
 from lanewise.vectorizer import abi, accesses, costs, layout, ops, ranges, variables, waits
 from lanewise.vectorizer.abi import Request
+from lanewise.vectorizer.batching import defer_atomics, mark_walks
 from lanewise.vectorizer.choices import separate_choices
 from lanewise.vectorizer.divergence import Divergence
 from lanewise.vectorizer.emit.calls import RUNTIME
@@ -102,6 +104,7 @@ class Compilation:
         separate_choices(kernel)
         accesses.interleave_locals(kernel)
         accesses.merge_neighbours(kernel)
+        defer_atomics(kernel)
         whole = Divergence(ssa.close_loops(kernel), None)
         if split_inductions(kernel, whole):
             ops.tidy(kernel)
@@ -121,6 +124,9 @@ class Compilation:
             bool(collectives) or prints or any("volatile" in i.flags for i in kernel.instructions())
         )
         regions = split_regions(kernel, whole)
+        numbers = itertools.count(-1, -1)
+        for region in regions:
+            mark_walks(region.function, region.flow, numbers)
         plan = costs.choose(regions, request.block, request.target, warps=warps)
         self.show("regions", [region.function for region in regions], *plan.shapes)
         unit = Unit(request.target, plan.layout, request.boundscheck, fibers=False)
@@ -148,7 +154,16 @@ class Compilation:
         bits = self.request.target.vector_bits
         widths = f'"prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}"'
         attributes = f'attributes #0 = {{ nounwind "no-builtins" {widths} }}'
-        text = "\n".join([*code, *unit.declarations.values(), RUNTIME, attributes, METADATA])
+        text = "\n".join(
+            [
+                *code,
+                *unit.helpers.values(),
+                *unit.declarations.values(),
+                RUNTIME,
+                attributes,
+                METADATA,
+            ]
+        )
         if self.trace:
             self.trace("vectorized", text)
         with (

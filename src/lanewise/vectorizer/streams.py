@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from lanewise.ir.flow import Flow, Loop
-from lanewise.ir.model import Instruction, Value, defined_by
+from lanewise.ir.model import Instruction, Value, defined_by, width
 from lanewise.vectorizer import ops
 
-_PAGE = 4096
+FAR = 1 << 40
+"""Stands for a pace that is the same on every trip, but not a constant."""
+
+_PAGE = 4096  # hardware prefetchers do not follow steps this long
 
 
 def mark_streams(flow: Flow) -> None:
@@ -21,28 +24,28 @@ def mark_streams(flow: Flow) -> None:
             continue
         if inst.op == "store" and inst.operands[0] not in read:
             inst.flags |= {"streams"}
-        if block in flow.loop_of and _leaps(inst.operands[2], flow.loop_of[block], flow):
+        loop = flow.loop_of.get(block)
+        if loop and abs(pace(inst.operands[2], loop, flow) or 0) >= _PAGE:
             inst.flags |= {"leaps"}
 
 
-def _leaps(offset: Value, loop: Loop, flow: Flow) -> bool:
-    """Whether an offset follows a counter of the loop, in steps of unknown or great size."""
-
-    def pace(value: Value, depth: int = 12) -> int | None:
-        """How much a value grows on each trip, `_PAGE` standing for any unknown amount."""
-        if not isinstance(value, Instruction) or flow.home.get(value) not in loop.blocks:
-            return 0
-        if value in loop.header.phis:
-            terms, constant = ops.linear(value.incoming(loop.latches[0]))
-            return (_PAGE if terms else constant) if terms.pop(value, 0) == 1 else None
-        if not depth or value.op not in ("add", "sub", "mul", "shl", "sext", "zext", "trunc"):
+def pace(value: Value, loop: Loop, flow: Flow, depth: int = 8) -> int | None:
+    """How much an index grows on each trip round a loop, if it follows the loop's counters."""
+    total = 0
+    for term, factor in ops.linear(value).terms.items():
+        if not isinstance(term, Instruction) or flow.home.get(term) not in loop.blocks:
+            continue
+        step = None
+        if term in loop.header.phis:
+            terms, constant = ops.linear(term.incoming(loop.latches[0]))
+            step = (FAR if terms else constant) if terms.pop(term, 0) == 1 else None
+        elif depth and term.op in ("sext", "zext", "trunc", "mul"):
+            paces = [pace(operand, loop, flow, depth - 1) for operand in term.operands]
+            if None not in paces and min(width(term), width(term.operands[0])) >= 32:
+                step = FAR * any(paces) if term.op == "mul" else paces[0]
+        if step is None:
             return None
-        paces = [pace(operand, depth - 1) for operand in value.operands]
-        if None in paces:
-            return None
-        total = sum(abs(each or 0) for each in paces)
-        if value.op in ("mul", "shl") and total:
-            return total * (ops.constant_factor(value) or _PAGE)
-        return total
-
-    return abs(pace(offset) or 0) >= _PAGE
+        total += step * factor
+        if abs(step) >= FAR:
+            total = FAR
+    return total

@@ -6,13 +6,16 @@ one address, they do so on a private copy, and one compare-and-swap publishes th
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from lanewise.errors import CompileError
 from lanewise.ir import types
 from lanewise.ir.model import Instruction, defined_by
-from lanewise.vectorizer.emit.lanes import Lanes
-from lanewise.vectorizer.emit.memory import Access
-from lanewise.vectorizer.emit.writer import Reg, Writer, constant
+from lanewise.vectorizer.emit.access import Access
+from lanewise.vectorizer.emit.lanes import Lanes, Unit
+from lanewise.vectorizer.emit.writer import UNLIKELY, Reg, Writer, constant
 
+_LOG_SLOTS = 8192
 _INTRINSICS = {"max": "smax", "min": "smin", "umax": "umax", "umin": "umin"}
 _INTRINSICS |= {"fmax": "maxnum", "fmin": "minnum"}
 _IDENTITIES = {"add": 0, "sub": 0, "or": 0, "xor": 0, "umax": 0, "and": -1, "umin": -1}
@@ -21,6 +24,9 @@ _IDENTITIES = {"add": 0, "sub": 0, "or": 0, "xor": 0, "umax": 0, "and": -1, "umi
 def atomic(lanes: Lanes, inst: Instruction, *, used: bool) -> None:
     access, w, kind = Access(lanes, inst), lanes.w, inst.name
     at = access.address()
+    if "deferred" in inst.flags and not lanes.culprit:
+        _defer(lanes, inst, at)
+        return
     update = _plain if defined_by(access.start, "shared", "local") else _locked
     if lanes.alone:
         lanes.define(inst, [[update(w, kind, at, [lanes.first(v) for v in inst.operands[3:]])]])
@@ -53,6 +59,74 @@ def atomic(lanes: Lanes, inst: Instruction, *, used: bool) -> None:
         w.branch(w.compare("eq", seen, before), done, retry)
         w.begin(done)
     lanes.define(inst, [[result] for result in found])
+
+
+def _defer(lanes: Lanes, inst: Instruction, at: Reg) -> None:
+    """Add each lane's update to the worker's log (see `batching.defer_atomics`)."""
+    w, number, size = lanes.w, inst.numbers[0], types.size(inst.type)
+    if number not in lanes.unit.logs:
+        lanes.unit.logs[number] = inst
+        lanes.unit.stack_bytes += 16 * _LOG_SLOTS
+        w.prologue.append(f"store i64 0, {_log(w, number)[2]}")
+    addresses, values, length = _log(w, number)
+
+    def append(_: Reg, entry: list[Reg]) -> list[Reg]:
+        end = w.load("i64", 0, length)
+        w.store(entry[0], w.offset(addresses, w.binary("mul", end, 8)))
+        w.store(entry[1], w.offset(values, w.binary("mul", end, size)))
+        w.store(w.binary("add", end, max(entry[0].lanes, 1)), length)
+        return []
+
+    if lanes.alone:
+        append(at, [at, lanes.first(inst.operands[3])])
+    elif not at.lanes and (total := _combined(lanes, inst)):
+        append(at, [at, total])
+    else:
+        entry = [at if at.lanes else w.splat(at, lanes.count), lanes.vector(inst.operands[3])]
+        w.choose(
+            w.all(lanes.mask),
+            lambda: append(at, entry),
+            lambda: lanes.each_lane(entry, [], append),
+            "",
+        )
+    room = w.binary(
+        "mul", w.load("i64", 0, w.variable("i64", ("allowed", number))), _LOG_SLOTS - 65
+    )
+    with w.when(w.compare("ugt", w.load("i64", 0, length), room), UNLIKELY):
+        apply_log(w, lanes.unit, number)
+
+
+def _log(w: Writer, number: int) -> tuple[Reg, Reg, Reg]:
+    array = f"[{_LOG_SLOTS} x i64]"
+    addresses, values = (w.variable(array, (name, number)) for name in ("addresses", "values"))
+    return addresses, values, w.variable("i64", ("log length", number))
+
+
+def apply_log(w: Writer, unit: Unit, number: int) -> None:
+    """Carry out the logged updates in order: under one lock, unless others may use the array."""
+    name, inst, (addresses, values, length) = f"@apply{number}", unit.logs[number], _log(w, number)
+    with w.when(w.compare("ne", count := w.load("i64", 0, length), 0)):
+        allowed = w.load("i64", 0, w.variable("i64", ("allowed", number)))
+        w.do(f"call void {name}({addresses}, {values}, {count}, {allowed})")
+        w.store(count.constant(0), length)
+    f = Writer()
+    parameters = [Reg(kind, 0, f"%p{i}") for i, kind in enumerate(("ptr", "ptr", "i64", "i64"))]
+
+    def run(update: Callable[[Writer, str, Reg, list[Reg]], Reg]) -> list[Reg]:
+        with f.repeat(parameters[2]) as i:
+            at = f.load("ptr", 0, f.offset(parameters[0], f.binary("mul", i, 8)))
+            place = f.offset(parameters[1], f.binary("mul", i, types.size(inst.type)))
+            update(f, inst.name, at, [f.load(str(inst.type), 0, place)])
+        if update is _plain:
+            f.do("call void @lw_unlock()")
+        return []
+
+    locked = f.new("i32", 0, f"call i32 @lw_lock({parameters[3]})")
+    f.choose(f.compare("ne", locked, 0), lambda: run(_plain), lambda: run(_locked))
+    f.do("ret void")
+    unit.helpers[name] = f.text(
+        f"define internal void {name}({', '.join(map(str, parameters))}) noinline #0"
+    )
 
 
 def _combined(lanes: Lanes, inst: Instruction) -> Reg | None:

@@ -16,6 +16,8 @@ declare void @lw_store(ptr, ptr captures(none), i64, i64, i64, i64, i64) nounwin
 declare {i64, i64} @lw_lookup(ptr, i64) nounwind willreturn memory(none)
 declare i32 @lw_barrier(ptr, i32) nounwind
 declare i32 @lw_collective(ptr, i64, i64, i64, i64) nounwind
+declare i32 @lw_lock(i64) nounwind
+declare void @lw_unlock() nounwind
 declare void @lw_yield(ptr) nounwind
 declare i32 @lw_print(ptr, i64, i64) nounwind
 declare i64 @lw_malloc(ptr, i64) nounwind

@@ -8,7 +8,7 @@ from lanewise.ir import types
 from lanewise.ir.model import Instruction, Value, known, scalar_type, width
 from lanewise.vectorizer import abi, ops
 from lanewise.vectorizer.divergence import interleaved
-from lanewise.vectorizer.emit import arithmetic, atomics, calls, collectives, memory
+from lanewise.vectorizer.emit import arithmetic, atomics, calls, collectives, memory, tiles
 from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes, context_word
 from lanewise.vectorizer.emit.writer import UNLIKELY, Reg, Writer, constant, sequence
 
@@ -165,6 +165,9 @@ _HANDLERS: dict[str, Callable[[Lanes, Instruction], None]] = {
     "store": memory.store,
     "call": calls.call,
     "lookup": calls.call,
+    "allow": tiles.allow,
+    "rewind": tiles.rewind,
+    "advance": tiles.advance,
     "fail": _fail,
     "stop": lambda lanes, _: lanes.w.do(f"call void @lw_stop({CONTEXT})"),
     "yield": lambda lanes, _: lanes.w.do(f"call void @lw_yield({CONTEXT})"),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from lanewise.ir import types
 from lanewise.ir.model import Instruction, scalar_type
 from lanewise.vectorizer.divergence import Divergence
+from lanewise.vectorizer.emit.atomics import apply_log
 from lanewise.vectorizer.emit.control import Walk
 from lanewise.vectorizer.emit.instructions import coordinate
 from lanewise.vectorizer.emit.lanes import Lanes, Unit, context_address, context_word
@@ -34,6 +35,8 @@ def emit_kernel(
         w.store(block, context_address(w, name))
         w.memo[name] = w.resize(block, "i32")
         _Block(unit, w, regions, w.binary("mul", group, together), together).run(shapes)
+    for number in unit.logs:
+        apply_log(w, unit, number)
     w.do("ret void")
     return w.text("define void @lw_entry(ptr %context, i64 %count) #0")
 

@@ -29,6 +29,8 @@ class Unit:
     fibers: bool
     sites: dict[abi.Site, int] = field(default_factory=dict)
     declarations: dict[str, str] = field(default_factory=dict)
+    helpers: dict[str, str] = field(default_factory=dict)
+    logs: dict[int, Instruction] = field(default_factory=dict)  # of deferred atomics
     counts: Counter[str] = field(default_factory=Counter)
     """How many accesses of each kind were emitted; tests assert on these in place of timing."""
     stack_bytes: int = 0

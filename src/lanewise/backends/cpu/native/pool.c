@@ -14,7 +14,25 @@ static Context *idle;
 static u8 idle_lock;
 static u64 last_end;  // of any launch: in a run of short ones, waking the pool pays after all
 
+// A batch of deferred atomics may use plain instructions while it holds this lock, provided that no
+// other launch is running. A launch that starts meanwhile waits for the batch to end.
+static struct { LINE u64 held; LINE u64 launches; } batch;
+
+static void wait_for_zero(u64 *count) {
+    for (u64 spins = 0; LOAD(*count); RELAX())
+        if (++spins > 4096) spins > 65536 ? usleep(100) : sched_yield();
+}
+
+void lw_unlock(void) { STORE(batch.held, 0); }
+
+u32 lw_lock(u64 wanted) {
+    if (!wanted) return 0;
+    while (__atomic_exchange_n(&batch.held, 1, __ATOMIC_SEQ_CST)) wait_for_zero(&batch.held);
+    return LOAD(batch.launches) == 1 || (lw_unlock(), 0);
+}
+
 void lw_reset(void) {
+    batch.held = batch.launches = 0;
     __builtin_memset(&pool, 0, sizeof pool);
     pthread_mutex_init(pool.mutex, 0);
     pthread_cond_init(pool.wake, 0);
@@ -166,11 +184,6 @@ static void catch_interrupts(void) {
     sigaction(INTERRUPT, action, 0);
 }
 
-static void wait_for_zero(u64 *count) {
-    for (u64 spins = 0; LOAD(*count); RELAX())
-        if (++spins > 4096) spins > 65536 ? usleep(100) : sched_yield();
-}
-
 // Returns 0, a fault's number, INTERRUPTED or OUT_OF_MEMORY.
 long long lw_launch(Plan *plan, u64 arguments, int may_interrupt) {
     Launch l;
@@ -182,6 +195,7 @@ long long lw_launch(Plan *plan, u64 arguments, int may_interrupt) {
     l.chunk = plan->fibers ? 1 : l.blocks / (workers * (expected < WORTH_WAKING_NS ? 2 : 32)) + 1;
     for (u64 i = 0, each = (l.blocks - 1) / l.queue_count + 1; i < l.queue_count; i++)
         l.queues[i].next = i * each, l.queues[i].end = (i + 1) * each < l.blocks ? (i + 1) * each : l.blocks;
+    if (ADD(batch.launches, 1)) wait_for_zero(&batch.held);
     if (may_interrupt) catch_interrupts(), STORE(interruptible, &l);
     if (workers > 1 && expected >= WORTH_SHARING_NS) share(&l, expected >= WORTH_WAKING_NS || began - LOAD(last_end) < WORTH_WAKING_NS);
     work(&l, 0, workers > 1 && expected < WORTH_WAKING_NS ? began : 0);
@@ -192,6 +206,7 @@ long long lw_launch(Plan *plan, u64 arguments, int may_interrupt) {
         STORE(pool.taken, 0);
     }
     wait_for_zero(&l.helpers);
+    ADD(batch.launches, -1);
     if (may_interrupt) STORE(interruptible, 0);
     plan->nanoseconds = ((last_end = now()) - began) * (shared ? 2 : 1);
     return l.status;
