@@ -5,7 +5,7 @@ from rich.table import Table
 
 from lanewise.bench.results import Results, Row, mean_speedup
 
-HEADING = "Milliseconds a launch, and the ratio of the fastest peer's time to ours"
+HEADING = "ms a launch; ratio: best peer's time over ours"
 
 
 def header(results: Results) -> list[str]:
@@ -51,7 +51,7 @@ def versions(results: Results) -> str:
 def table(results: Results) -> Table:
     first, *others = header(results)
     table = Table(
-        title=HEADING,
+        title=HEADING if results.peers else "ms a launch",
         caption=versions(results),
         box=SIMPLE_HEAD,
         pad_edge=False,

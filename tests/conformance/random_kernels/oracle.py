@@ -94,7 +94,7 @@ def check_faults(program, launch, run_on_host, expected):
 
 def serve(pipe, device):
     """Answer each program that arrives with None, or with its failure's kind and message."""
-    with lw.device(device):
+    with lw.device(device), suppress(EOFError):
         while True:
             program = pipe.recv()
             try:
