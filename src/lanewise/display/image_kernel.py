@@ -53,9 +53,10 @@ class ImageKernel:
 
     def __init__(self, path: Path, name: str | None, constants: Mapping[str, Any]) -> None:
         load = _from_python if path.suffix.lower() == ".py" else _from_c
-        self._kernel: Any = load(path, name)
+        self._kernel = load(path, name)
         self._element: Parameter | None = None
         self._scratch: Array | None = None
+        self._rows_first: bool | None = None
         self._constants = dict(constants)
         if isinstance(self._kernel, ModuleKernel):
             parameters = self._kernel.parameters
@@ -90,7 +91,10 @@ class ImageKernel:
             if whole:
                 value = tuple(map(int, value)) if isinstance(value, tuple) else int(value)
             arguments.append(value)
-        self._kernel.forall((frame.width, frame.height))(image, *arguments)
+        size = (frame.width, frame.height)
+        if self._rows_first is None:
+            self._rows_first = _rows_first(self._kernel, size, (image, *arguments))
+        self._kernel.forall(size[::-1] if self._rows_first else size)(image, *arguments)
         if image is self._scratch:
             values = image.copy_to_host()[..., : self._element.lanes if self._element else None]
             colors = np.full(frame.pixels.shape, 255, np.uint8)
@@ -125,17 +129,25 @@ def default_device(path: Path) -> Device:
     return find_device("cpu") if unfit and not settings.default_device() else device
 
 
+def _rows_first(kernel: Any, size: tuple[int, int], arguments: Sequence[Any]) -> bool:
+    """Whether a Python kernel says `y, x = grid(2)`: its second index then runs along rows."""
+    if isinstance(kernel, ModuleKernel):
+        return False
+    survey, _ = kernel.survey(arguments[0].device, tuple(map(kernel.type_of, arguments)), size)
+    return bool(survey.independent and survey.fastest == 1)
+
+
 def _input(name: str) -> str:
     """What a parameter of that name gets, if anything; mouseX is mouse_x."""
     return _ALIASES.get(name.lower().replace("_", ""), "")
 
 
-def _from_c(path: Path, name: str | None) -> Kernel:
+def _from_c(path: Path, name: str | None) -> Any:
     module = Module.from_file(path)
     return module[name or _choose(path, module.kernel_names(), None)]
 
 
-def _from_python(path: Path, name: str | None) -> Kernel:
+def _from_python(path: Path, name: str | None) -> Any:
     """The file runs as a module would, so that its `if __name__ == "__main__"` part does not."""
     linecache.checkcache(str(path))
     if (folder := str(path.absolute().parent)) not in sys.path:

@@ -37,7 +37,7 @@ _DEPTH_RANGE = 1000  # how much nearer and farther than the origin things are st
 
 @dataclass(frozen=True, kw_only=True)
 class SceneFrame(Moment):
-    """One frame of a `Scene`. Its arrays are valid for one pass of the loop, and keep their data."""
+    """One frame of a `Scene`. Its arrays are valid for one pass, and keep their contents."""
 
     positions: Array  # float32 (count, 4): x, y (up), z, and a value that is not drawn
     colors: Array  # uint8 (count, 4): RGBA, at first white

@@ -57,6 +57,8 @@ def _report(path: Path, error: BaseException, kernels: list[ImageKernel]) -> Non
         trace = error.__traceback__
         while trace and trace.tb_frame.f_code.co_filename != str(path):
             trace = trace.tb_next
+        if not (trace or isinstance(error, SyntaxError)):
+            trace = error.__traceback__
         traceback.print_exception(type(error), error, trace)
     meanwhile = "The last good kernel keeps running" if kernels else "Nothing is drawn"
     print(f"{meanwhile} until {path} is saved again.", file=sys.stderr)
