@@ -36,7 +36,8 @@ def test_several_files_in_three_languages(run):
             __device__ int bias = 21;
             __device__ int twice(int x) { return 2 * x; }
             static __global__ void same(int *p) { bias++; }
-            int other() { int n; same<<<1, 1>>>(0); cudaMemcpyFromSymbol(&n, bias, 4); return n; }""",
+            int other() { int n; same<<<1, 1>>>(0); cudaMemcpyFromSymbol(&n, bias, 4); return n; }
+            """,
     }
     options = "-O3 -std=c++11 -arch=sm_75 -rdc=true -o out -I include -lcudart -lm -Xcompiler -Wall"
     done = run("main.cpp", "c.c", "a.cu", "b.cu", '-DWORD="a b"', *options.split(), files=files)
@@ -99,7 +100,8 @@ def test_an_edited_header_rebuilds_and_nothing_else_does(make, tmp_path, monkeyp
 def test_c_like_programs_do_not_wait_for_libcxx(run, tmp_path):
     source = """
         struct Owner { int *p = new int[3]{1, 2, 3}; ~Owner() { delete[] p; } };
-        int main(int argc, char **) { static Owner a; Owner b; printf("%d", a.p[argc] + b.p[2]); }"""
+        int main(int argc, char **) { static Owner a; Owner b; printf("%d", a.p[argc] + b.p[2]); }
+        """
     done = run(
         "a.cu",
         files={"a.cu": source},

@@ -40,6 +40,7 @@ int main(int argc, char **argv) {
     case 'o': overrun<<<1, 9>>>(p); break;
     case 'h': overrun<<<1, 1>>>(&argc); break;
     case 'a': insist<<<1, 1>>>(2); break;
+    case 'r': say<<<1, dim3(64, 64)>>>(0); break;
     case 'n': return *(int *)(size_t)(argc - 2);
     case 'd': return deep(0);
     case 'b': abort();
@@ -77,7 +78,16 @@ def test_arguments_streams_and_status(run):
 
 
 def test_kernels_print_when_the_host_waits(run):
-    assert run("prog.cu", "--", "p").stdout == "launched\ndevice 1\nwaited\ndevice 2\n"
+    done = run("prog.cu", "--", "p")
+    assert done.stdout == "launched\ndevice 1\nwaited\n"
+    assert "cudaDeviceSynchronize" in done.stderr
+
+
+def test_a_refused_launch_is_named_at_its_line(run):
+    done = run("prog.cu", "--", "refused")
+    assert done.stdout == "cudaErrorInvalidConfiguration cudaSuccess cudaSuccess"
+    line = 1 + PROGRAM[: PROGRAM.index("case 'r'")].count("\n")
+    assert f"prog.cu:{line}: " in done.stderr and "more than 1024 threads" in done.stderr
 
 
 @pytest.mark.parametrize(

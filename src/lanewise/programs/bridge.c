@@ -8,6 +8,11 @@
 // Gives the address of the Python function of that name.
 void *(*lanewise_resolve)(const char *name);
 
+// The `file:line` of this thread's latest call to an API, which the program's own code stores.
+_Thread_local const char *lanewise_place;
+
+const char *lanewise_get_place(void) { return lanewise_place; }
+
 // <<<...>>> pushes its four values, and the kernel's stub pops them. A kernel's arguments are
 // evaluated in between, and may launch kernels themselves.
 enum { NESTING = 32 };

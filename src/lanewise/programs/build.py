@@ -44,7 +44,9 @@ def build(request: Request) -> Executable:
     key: list[str | bytes] = ["program", fingerprint(), *inputs.values(), *stamps]
     link = partial(_link, inputs, request)
     code = cache.fetch(key, lambda: gl_libraries.linking(link, libraries))
-    return Executable(code, inputs[bridge.NAME], [unit.ir for unit in units])
+    return Executable(
+        code, inputs[bridge.NAME], [unit.ir.decode(errors="replace") for unit in units]
+    )
 
 
 def _compile_all(request: Request) -> list[Unit]:

@@ -56,7 +56,7 @@ def _link(sources: Sequence[str]) -> bytes:
         for symbol in own[number]:
             if counts[symbol] > 1:
                 ir = re.sub(
-                    rf"@{re.escape(symbol)}(?![\w.$])", "@" + private_name(symbol, number), ir
+                    rf"(?<=[@$]){re.escape(symbol)}(?![\w.$])", private_name(symbol, number), ir
                 )
         try:
             module = binding.parse_assembly(ir, context)

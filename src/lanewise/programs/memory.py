@@ -30,7 +30,9 @@ def allocate(nbytes: int, kind: Kind, width: int = 0, pitch: int = 0) -> Allocat
 
 def adopt(address: int, nbytes: int) -> Allocation:
     """Lets kernels reach the program's own memory, as long as the result lives."""
-    allocation = Allocation(address, nbytes, "registered", cpu.backend.adopt(address, nbytes, None))
+    allocation = Allocation(
+        address, nbytes, "registered", cpu.backend.adopt(address, nbytes, "the program")
+    )
     observer.current.allocated(allocation)
     return allocation
 

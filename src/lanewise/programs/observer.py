@@ -1,10 +1,10 @@
 """Lets a tool, such as the checker, watch what a program does with the device."""
 
-from collections.abc import Mapping
+import ctypes
+import os
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
-    from lanewise.backends.cpu.library import Library
     from lanewise.backends.interface import Extent
     from lanewise.errors import KernelFault
     from lanewise.runtime.memory import Memory
@@ -35,12 +35,6 @@ class Box(NamedTuple):
 class Observer:
     """A tool overrides what it needs, and sets `current` before the program is loaded."""
 
-    def load(self, ir: str, storage: Mapping[str, int]) -> "Library":
-        """Makes the library through which the kernels of this IR are launched."""
-        from lanewise.backends.cpu.library import Library
-
-        return Library(ir, storage=storage)
-
     def allocated(self, allocation: Allocation) -> None:
         """New memory, whose contents are undefined unless it is "registered"."""
 
@@ -68,3 +62,11 @@ class Observer:
 
 
 current = Observer()
+
+
+def place() -> tuple[str, int] | None:
+    """The user's file and line of the API call that is running on this thread."""
+    find = ctypes.CDLL(None).lanewise_get_place
+    find.restype = ctypes.c_char_p
+    file, _, line = os.fsdecode(find() or b"").rpartition(":")
+    return (file, int(line)) if file else None

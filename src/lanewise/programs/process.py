@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import NoReturn
 
 from lanewise.backends.cpu import printing
@@ -17,6 +18,10 @@ from lanewise.programs.build import Executable
 from lanewise.programs.console import libc
 
 _LC_ALL = 6
+_NEVER_WAITED = (
+    "what the last kernels printed is lost, as on a GPU: "
+    "call cudaDeviceSynchronize() before the program ends"
+)
 
 
 def become(executable: Executable, argv: Sequence[str]) -> NoReturn:
@@ -35,7 +40,9 @@ def become(executable: Executable, argv: Sequence[str]) -> NoReturn:
     slot = ctypes.c_void_p.in_dll(native, "lanewise_resolve")
     slot.value = ctypes.cast(resolve, ctypes.c_void_p).value
     # Handlers run last to first, so this one follows all of the program's.
-    finish = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p)(_finish)
+    finish = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p)(
+        partial(_finish, any(executable.device_code))
+    )
     libc.on_exit(finish, None)
     _undo_python_start()
     native.lanewise_report_crashes()
@@ -78,9 +85,12 @@ def _resolve(name: bytes) -> int:
         console.give_up(error)
 
 
-def _finish(status: int, _: object) -> NoReturn:
+def _finish(is_cuda: bool, status: int, _: object) -> NoReturn:
     try:
-        console.release()
+        if console.held and is_cuda:
+            console.complain(_NEVER_WAITED)
+        else:
+            console.release()
         libc.fflush(None)
         status = observer.current.exiting(status)
         sys.stdout.flush()

@@ -1,11 +1,11 @@
 """Says in one line which left-out feature a program uses, in place of the compiler's errors."""
 
-import os
 import re
 from itertools import pairwise
 
 from lanewise.errors import CompileError
 from lanewise.programs import gl_libraries
+from lanewise.toolchain.places import locate, unescape
 
 # Features, by the headers that bring them in.
 _HEADERS = {
@@ -43,6 +43,7 @@ _NAMES = {
     r"cudaStream(TailLaunch|FireAndForget)": "launching a kernel from device code",
 }
 
+_SHOWN = 5  # errors
 _ERROR = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?error: (.*)", re.MULTILINE)
 _INCLUDED_FROM = re.compile(r"^In file included from (.+):(\d+):$", re.MULTILINE)
 _UNKNOWN_NAME = re.compile(r"(?:undeclared \w+|unknown type name|no \w+ named) '(\w+)'")
@@ -50,7 +51,7 @@ _DEVICE_LAUNCH = re.compile(
     r"reference to __global__ function .* in __(global|device)__|kernel launch from"
 )
 _ASSEMBLY = re.compile(
-    r'^ +(?:%\S+ = )?(?:tail )?call [^"@]* asm [^"]*"[^"]+".*!dbg (!\d+)', re.MULTILINE
+    rb'^ +(?:%\S+ = )?(?:tail )?call [^"@]* asm [^"]*"[^"]+".*!dbg (!\d+)', re.MULTILINE
 )
 
 
@@ -84,27 +85,18 @@ def explain(error: CompileError) -> CompileError:
             feature = "inline PTX"
         if feature:
             return Unsupported(file, line, feature)
-    return CompileError(re.sub(r"\n\d+ errors? generated.*", "", log))
+    starts = [found.start() for found in _ERROR.finditer(log)]
+    log = log[: starts[_SHOWN]] if len(starts) > _SHOWN else log
+    return CompileError(re.sub(r"\n\d+ errors? generated.*", "", log).rstrip())
 
 
-def check_device_code(ir: str) -> None:
+def check_device_code(ir: bytes) -> None:
     """Refuses what clang compiles but no CPU can run."""
-    if " asm " in ir and (found := _ASSEMBLY.search(ir)):
-        raise Unsupported(*_place(ir, found[1]), "inline PTX")
+    if b" asm " in ir and (found := _ASSEMBLY.search(ir)):
+        file, line = unescape(locate(ir, found[1])).rsplit(":", 1)
+        raise Unsupported(file, line, "inline PTX")
 
 
 def _feature(table: dict[str, str], name: str) -> str | None:
     found = (feature for pattern, feature in table.items() if re.fullmatch(pattern, name))
     return next((f"{feature} ({name})" for feature in found), None)
-
-
-def _place(ir: str, location: str) -> tuple[str, str]:
-    """The file and line of a debug location."""
-    from lanewise.ir.parser import unescape
-
-    def field(node: str, name: str) -> str:
-        found = re.search(rf'^{node} = .*[( ]{name}: ("[^"]*"|[!\d]+)', ir, re.MULTILINE)
-        return found[1] if found else ""
-
-    name = field(field(field(location, "scope"), "file"), "filename")
-    return os.fsdecode(unescape(name[1:-1])), field(location, "line")

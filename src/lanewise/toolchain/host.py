@@ -4,13 +4,13 @@ import json
 import marshal
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lanewise import cache
 from lanewise.errors import CompileError
-from lanewise.toolchain import clang, dependencies, flags
+from lanewise.toolchain import clang, dependencies, flags, leniency, places
 from lanewise.toolchain.frontend import fingerprint
 from lanewise.toolchain.source import clean
 
@@ -18,6 +18,12 @@ HOST_INCLUDE = flags.INCLUDE / "host"
 MACHINE = os.uname().machine
 
 Language = Literal["c", "c++", "cuda"]
+
+_ATTEMPTS = 8
+_TO_IR = (
+    *("-gline-tables-only", "-fdebug-compilation-dir=.", "-Xclang", "-disable-llvm-passes"),
+    *("-S", "-emit-llvm"),
+)
 
 # nvcc leaves host code unoptimized unless asked, so programs get away with much that is undefined.
 _FORGIVING = (
@@ -28,8 +34,9 @@ _GCC_ACCEPTS = (
     *("implicit-function-declaration", "implicit-int", "int-conversion", "return-mismatch"),
     *("incompatible-pointer-types", "incompatible-function-pointer-types", "non-pod-varargs"),
     *("c++11-narrowing", "register", "reserved-user-defined-literal"),
-    "missing-template-arg-list-after-template-kw",
+    *("missing-template-arg-list-after-template-kw", "dynamic-exception-spec"),
 )
+_LIBSTDCXX_KEEPS = ("AUTO_PTR", "BINDERS", "RANDOM_SHUFFLE", "UNARY_BINARY_FUNCTION")
 # Each of these brings in most of the C++ library, so that any other header then costs little.
 # A file has only the first precompiled, and so shares it with most other files.
 _HEAVY = (
@@ -55,7 +62,7 @@ class Unit(NamedTuple):
     """A compiled source file."""
 
     object: bytes
-    ir: str  # empty unless it is CUDA
+    ir: bytes  # empty unless it is CUDA
 
 
 def compile_unit(path: str, language: Language, settings: Settings, label: str = "") -> Unit:
@@ -83,33 +90,29 @@ def _compile(
     dialect = _dialect(language, settings)
     machine_code = ["-O2", "-fPIC", *settings.host]
     host = [*dialect, *_FORGIVING, *machine_code]
-    if language != "cuda":
-        code, headers = _run_pass(path, host, ["-c"], settings, scratch / "host")
-        return Unit(code, ""), headers
 
-    to_ir = ["-fdebug-compilation-dir=.", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"]
+    def host_side(*action: str) -> tuple[bytes, list[Path]]:
+        ir, headers = _run_pass(path, host, action, settings, scratch / "host")
+        # clang registers kernels after the constructors of globals, which may want to launch them.
+        ir = ir.replace(b"i32 65535, ptr @__cuda_module_ctor", b"i32 1, ptr @__cuda_module_ctor")
+        arguments = ["-x", "ir", f"--target={MACHINE}-linux-gnu", "-w", *machine_code]
+        return clang.run([*arguments, "-c", "-o-", "-"], places.mark_calls(ir)), headers
+
+    if language != "cuda":
+        code, headers = host_side()
+        return Unit(code, b""), headers
+
+    host.append("--cuda-host-only")
     device = [*dialect, "--cuda-device-only", *flags.DEVICE_IR, "-fno-strict-return"]
     device += settings.device
+    (scratch / "label").write_bytes(label.encode() + b"\0")
     with ThreadPoolExecutor(1) as helper:
-        pending = helper.submit(_run_pass, path, device, to_ir, settings, scratch / "device")
-        (scratch / "label").write_bytes(label.encode() + b"\0")
-        labelled = [
-            *to_ir,
-            "-Xclang",
-            "-fcuda-include-gpubinary",
-            "-Xclang",
-            str(scratch / "label"),
-        ]
-        host.append("--cuda-host-only")
-        text, headers = _run_pass(path, host, labelled, settings, scratch / "host")
-        # clang registers kernels after the constructors of globals, which may want to launch them.
-        text = text.replace(
-            b"i32 65535, ptr @__cuda_module_ctor", b"i32 1, ptr @__cuda_module_ctor"
+        pending = helper.submit(_run_pass, path, device, (), settings, scratch / "device")
+        code, headers = host_side(
+            "-Xclang", "-fcuda-include-gpubinary", "-Xclang", f"{scratch}/label"
         )
-        target = f"--target={MACHINE}-linux-gnu"
-        code = clang.run(["-x", "ir", target, "-w", *machine_code, "-c", "-o-", "-"], text)
         ir, more = pending.result()
-    return Unit(code, ir.decode(errors="replace")), [*headers, *more]
+    return Unit(code, ir), [*headers, *more]
 
 
 def _dialect(language: Language, settings: Settings) -> list[str]:
@@ -119,6 +122,7 @@ def _dialect(language: Language, settings: Settings) -> list[str]:
         chosen = ["-x", "c", "-fcommon", f"-std={standard or 'gnu17'}"]
     else:
         chosen = [*(flags.CUDA if language == "cuda" else ("-x", "c++"))]
+        chosen += [f"-D_LIBCPP_ENABLE_CXX17_REMOVED_{name}" for name in _LIBSTDCXX_KEEPS]
         chosen.append(f"-std={standard or 'gnu++17'}")
     system = ("/usr/local/include", f"/usr/include/{MACHINE}-linux-gnu", "/usr/include")
     return [
@@ -126,42 +130,44 @@ def _dialect(language: Language, settings: Settings) -> list[str]:
         *("-D__LANEWISE_PROGRAM__", f"-isystem{HOST_INCLUDE}", f"-isystem{flags.INCLUDE}"),
         *(f for f in flags.standard_library(MACHINE) if language != "c" or "libcxx" not in f),
         *(f"-idirafter{folder}" for folder in system),
-        *("-w", "-ferror-limit=5", *(f"-Wno-{name}" for name in _GCC_ACCEPTS)),
+        *("-w", "-ferror-limit=100", *(f"-Wno-{name}" for name in _GCC_ACCEPTS)),
         # The other macros cannot change what the standard headers declare.
         *(flag for flag in settings.preprocessor if re.match("-[DU](_|NDEBUG)", flag)),
     ]
 
 
 def _run_pass(
-    path: str, dialect: list[str], action: list[str], settings: Settings, scratch: Path
+    path: str, dialect: list[str], action: Sequence[str], settings: Settings, scratch: Path
 ) -> tuple[bytes, list[Path]]:
-    """Runs clang over a file. Returns its output and the user's headers that it read."""
+    """Turns a file into IR. Returns that, and the user's headers that it read."""
     scratch.mkdir()
     listing, overlay = scratch / "includes", scratch / "overlay"
-    arguments = [*dialect, *settings.preprocessor, *action, "-ivfsoverlay", str(overlay)]
+    arguments = [*dialect, *settings.preprocessor, *_TO_IR, *action, "-ivfsoverlay", str(overlay)]
     arguments += ["-Xclang", "-header-include-file", "-Xclang", str(listing), "-o-", path]
     if prelude := _prelude(path, dialect, settings):
         (scratch / "prelude.pch").write_bytes(_precompiled(prelude, dialect))
         arguments += ["-include-pch", str(scratch / "prelude.pch"), "-Xclang", "-fno-validate-pch"]
 
-    # Which headers need mending shows only once clang has read them, and failed.
-    mended = _mended([Path(path)])
-    while True:
+    # Which headers need cleaning, and what needs mending, shows only when clang fails.
+    mended = _cleaned([Path(path)], {})
+    for attempts_left in reversed(range(_ATTEMPTS)):
         _write_overlay(overlay, mended)
         try:
             output = clang.run(arguments)
-        except CompileError:
-            more = _mended(dependencies.user_files(listing, Path.cwd()))
-            if more.keys() <= mended.keys():
+            break
+        except CompileError as error:
+            files = [Path(path), *dependencies.user_files(listing, Path.cwd())]
+            texts = {os.path.abspath(file): file.read_bytes() for file in files} | mended
+            changes = _cleaned(files, mended) or leniency.mend(str(error), texts)
+            if not (changes and attempts_left):
                 raise
-            mended |= more
-        else:
-            return output, list(dependencies.user_files(listing, Path.cwd()))
+            mended |= changes
+    return output, list(dependencies.user_files(listing, Path.cwd()))
 
 
-def _mended(paths: Sequence[Path]) -> dict[str, bytes]:
-    sources = {os.path.abspath(path): path.read_bytes() for path in paths}
-    return {path: text for path, raw in sources.items() if (text := clean(raw, path)) != raw}
+def _cleaned(files: Sequence[Path], done: Container[str]) -> dict[str, bytes]:
+    raw = {path: file.read_bytes() for file in files if (path := os.path.abspath(file)) not in done}
+    return {path: text for path in raw if (text := clean(raw[path], path)) != raw[path]}
 
 
 def _write_overlay(overlay: Path, files: dict[str, bytes]) -> None:

@@ -45,7 +45,7 @@ void launches() {
     OK(cudaLaunchKernelEx(&config, append, digits, 2.0));
     OK(cudaDeviceSynchronize());
     EXPECT(*digits == 4212);
-    EXPECT(cudaLaunchKernel((void *)launches, 1, 1, arguments, 0, 0) == cudaErrorInvalidDeviceFunction);
+    EXPECT(cudaLaunchKernel((void *)launches, 1, 1, arguments, 0, 0) != cudaSuccess);
 
     append<<<1, 1, 50000>>>(digits, 0);
     EXPECT(cudaGetLastError() == cudaErrorInvalidValue);

@@ -23,8 +23,10 @@ def _both_ways(prepare: Callable[..., Work]) -> tuple[Function, Function]:
     """The function that waits for some work, and the one that takes a stream for it."""
 
     def now(*arguments: Any) -> None:
-        console.release()
-        prepare(*arguments).run()
+        work = prepare(*arguments)
+        if console.held and work.type == C.cudaGraphNodeTypeMemcpy:  # a fill does not wait
+            console.release()
+        work.run()
 
     @asynchronous
     def on_stream(*arguments: Any) -> None:

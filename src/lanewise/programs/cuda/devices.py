@@ -137,13 +137,16 @@ def cudaDeviceCanAccessPeer(can: CData, device: int, peer: int) -> None:
     can[0] = 0
 
 
-def _without_peers(*arguments: object) -> None:
-    raise CudaError("InvalidDevice")
+def cudaDeviceGetP2PAttribute(value: CData, attribute: int, source: int, target: int) -> None:
+    raise CudaError("InvalidDevice")  # it takes two different ones
 
 
-cudaDeviceGetP2PAttribute = cudaDeviceEnablePeerAccess = cudaDeviceDisablePeerAccess = (
-    _without_peers
-)
+def cudaDeviceEnablePeerAccess(peer: int, flags: int) -> None:
+    raise CudaError("InvalidDevice" if peer else "PeerAccessUnsupported")
+
+
+def cudaDeviceDisablePeerAccess(peer: int) -> None:
+    raise CudaError("InvalidDevice" if peer else "PeerAccessNotEnabled")
 
 
 def _for_a_gpu_only() -> None:

@@ -77,7 +77,7 @@ def guard(name: str, function: Function, signature: CData) -> Callable[..., Any]
             if early and not Fault.reported:
                 return 0
             console.release()
-            Fault.reported = True
+            Fault.reported, _thread.last_error = True, Fault.code
             return Fault.code
         try:
             return function(*arguments) or success
@@ -97,12 +97,12 @@ def guard(name: str, function: Function, signature: CData) -> Callable[..., Any]
 
 @despite_faults
 def cudaPeekAtLastError() -> int:
-    return Fault.code if Fault.reported else _thread.last_error
+    return _thread.last_error
 
 
 @despite_faults
 def cudaGetLastError() -> int:
-    code, _thread.last_error = cudaPeekAtLastError(), 0
+    code, _thread.last_error = _thread.last_error, 0
     return code
 
 

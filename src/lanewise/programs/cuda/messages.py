@@ -40,10 +40,21 @@ MESSAGES = {
     "MissingConfiguration": "__global__ function call is not configured",
     "PriorLaunchFailure": "unspecified launch failure in prior launch",
     "LaunchMaxDepthExceeded": "launch would exceed maximum depth of nested launches",
-    "LaunchFileScopedTex": "launch failed because kernel uses unsupported, file-scoped textures",
-    "LaunchFileScopedSurf": "launch failed because kernel uses unsupported, file-scoped surfaces",
-    "SyncDepthExceeded": "cudaDeviceSynchronize failed because caller's grid is too deep",
-    "LaunchPendingCountExceeded": "launch failed because too many launches are pending",
+    "LaunchFileScopedTex": (
+        "launch failed because kernel uses unsupported, file-scoped "
+        "textures (texture objects are supported)"
+    ),
+    "LaunchFileScopedSurf": (
+        "launch failed because kernel uses unsupported, file-scoped "
+        "surfaces (surface objects are supported)"
+    ),
+    "SyncDepthExceeded": (
+        "cudaDeviceSynchronize failed because caller's grid depth "
+        "exceeds cudaLimitDevRuntimeSyncDepth"
+    ),
+    "LaunchPendingCountExceeded": (
+        "launch failed because launch would exceed cudaLimitDevRuntimePendingLaunchCount"
+    ),
     "InvalidDeviceFunction": "invalid device function",
     "NoDevice": "no CUDA-capable device is detected",
     "InvalidDevice": "invalid device ordinal",
@@ -106,11 +117,18 @@ MESSAGES = {
     "StreamCaptureUnmatched": "capture was not ended in the same stream as it began",
     "StreamCaptureUnjoined": "capturing stream has unjoined work",
     "StreamCaptureIsolation": "dependency created on uncaptured work in another stream",
-    "StreamCaptureImplicit": "operation would make the legacy stream depend on a capturing stream",
+    "StreamCaptureImplicit": (
+        "operation would make the legacy stream depend on a capturing blocking stream"
+    ),
     "CapturedEvent": "operation not permitted on an event last recorded in a capturing stream",
-    "StreamCaptureWrongThread": "attempt to terminate a capture from another thread",
+    "StreamCaptureWrongThread": (
+        "attempt to terminate a thread-local capture sequence from another thread"
+    ),
     "Timeout": "wait operation timed out",
-    "GraphExecUpdateFailure": "the graph update was not performed",
+    "GraphExecUpdateFailure": (
+        "the graph update was not performed because it included "
+        "changes which violated constraints specific to instantiated graph update"
+    ),
     "Unknown": "unknown error",
     "ApiFailureBase": "unknown error",
 }

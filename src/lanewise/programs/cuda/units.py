@@ -4,14 +4,11 @@ import ctypes
 import re
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from lanewise.programs import clock, device_link, observer
+from lanewise.backends.cpu.library import Library
+from lanewise.programs import clock, device_link
 from lanewise.programs.cuda.errors import despite_faults, require
 from lanewise.programs.declarations import CData, ffi
-
-if TYPE_CHECKING:
-    from lanewise.backends.cpu.library import Library
 
 _MANAGED = re.compile(r'^@(\S+) = .*, section "lanewise_managed"', re.MULTILINE)
 
@@ -26,11 +23,11 @@ class Unit:
         self._library: Library | None = None
         self._lock = threading.Lock()
 
-    def library(self) -> "Library":
+    def library(self) -> Library:
         with self._lock:
             if self._library is None:
                 with clock.stopped():
-                    self._library = observer.current.load(self.ir, self.storage)
+                    self._library = Library(self.ir, storage=self.storage)
             return self._library
 
     def unload(self) -> None:

@@ -89,7 +89,13 @@ def clCreateSubBuffer(handle: int, flags: int, kind: int, region: int) -> int:
     return Buffer(whole, flags, whole.allocation, origin, size).handle
 
 
-clRetainMemObject, clReleaseMemObject = Buffer.retain, Buffer.release
+clRetainMemObject = Buffer.retain
+
+
+def clReleaseMemObject(handle: int) -> None:
+    if handle and handle not in Buffer.live:
+        observer.current.bad_free(handle)
+    Buffer.release(handle)
 
 
 def clGetMemObjectInfo(handle: int, name: int, *out: Any) -> None:

@@ -7,10 +7,11 @@ import shlex
 import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from lanewise.backends.cpu.library import Library
 from lanewise.errors import CompileError
-from lanewise.programs import clock, console, device_link, observer
+from lanewise.programs import clock, console, device_link
 from lanewise.programs.declarations import C, CData, address, ffi, give, read
 from lanewise.programs.opencl.errors import ClError, require
 from lanewise.programs.opencl.objects import Object, answer, text, uint, words
@@ -19,9 +20,6 @@ from lanewise.toolchain import dependencies
 from lanewise.toolchain.frontend import compile_to_ir, fingerprint
 from lanewise.toolchain.options import translate
 from lanewise.toolchain.signatures import Signature, opencl_signatures
-
-if TYPE_CHECKING:
-    from lanewise.backends.cpu.library import Library
 
 _SOURCE_NAME = "<source>"
 _MAGIC = b"Lanewise IR "
@@ -46,7 +44,8 @@ class Program(Object, invalid="PROGRAM"):
             with clock.stopped():
                 self.ir, self.log = translate()
                 if kind == "EXECUTABLE":
-                    self.library = observer.current.load(self.ir, {})
+                    self.library = Library(self.ir)
+                    self.library.texts[_SOURCE_NAME] = (self.source or b"").decode(errors="replace")
                     self.signatures = opencl_signatures(self.ir)
         except CompileError as error:
             self.status, self.type, self.log = C.CL_BUILD_ERROR, "NONE", f"{error}\n"
@@ -56,7 +55,7 @@ class Program(Object, invalid="PROGRAM"):
             raise ClError(failure, self.handle) from None
         self.status, self.type = C.CL_BUILD_SUCCESS, kind
 
-    def built(self) -> "Library":
+    def built(self) -> Library:
         if self.library is None:
             raise ClError("INVALID_PROGRAM_EXECUTABLE")
         return self.library

@@ -14,11 +14,18 @@
 #include <string.h>
 #include <time.h>
 
+// What libstdc++ lets in through <cmath>, programs use without asking.
+#include <__algorithm/max.h>
+#include <__algorithm/min.h>
 #include <cmath>
 #include <cstdlib>
 #include <initializer_list>
 #include <new>
 #include <utility>
+
+#define __NVCC__ 1
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#define __CUDACC_RELAXED_CONSTEXPR__ 1
 #endif
 
 #include <cuda_runtime_api.h>

@@ -23,11 +23,11 @@ inline cudaChannelFormatDesc __lw_format(int count, int bits, cudaChannelFormatK
 }
 
 template <class T> cudaChannelFormatDesc cudaCreateChannelDesc() {
-    typedef typename __lw_channels<T>::element E;
-    if (sizeof(E) > 4 || !__is_arithmetic(E)) return __lw_format(0, 0, cudaChannelFormatKindNone);
-    return __lw_format(__lw_channels<T>::count, 8 * sizeof(E),
-                       __is_floating_point(E) ? cudaChannelFormatKindFloat
-                       : __is_signed(E)       ? cudaChannelFormatKindSigned
+    typedef typename __lw_channels<T>::element Element;
+    if (sizeof(Element) > 4 || !__is_arithmetic(Element)) return __lw_format(0, 0, cudaChannelFormatKindNone);
+    return __lw_format(__lw_channels<T>::count, 8 * sizeof(Element),
+                       __is_floating_point(Element) ? cudaChannelFormatKindFloat
+                       : __is_signed(Element)       ? cudaChannelFormatKindSigned
                                               : cudaChannelFormatKindUnsigned);
 }
 

@@ -70,13 +70,13 @@ cudaError_t cudaMemcpyFromSymbolAsync(void *dst, const T &symbol, size_t size, s
 
 // Kernels
 
-template <class K>
-cudaError_t cudaLaunchKernel(K *kernel, dim3 grid, dim3 block, void **arguments,
+template <class Kernel>
+cudaError_t cudaLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments,
                              size_t sharedBytes = 0, cudaStream_t stream = 0) {
     return cudaLaunchKernel((const void *)kernel, grid, block, arguments, sharedBytes, stream);
 }
-template <class K>
-cudaError_t cudaLaunchCooperativeKernel(K *kernel, dim3 grid, dim3 block, void **arguments,
+template <class Kernel>
+cudaError_t cudaLaunchCooperativeKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments,
                                         size_t sharedBytes = 0, cudaStream_t stream = 0) {
     return cudaLaunchCooperativeKernel((const void *)kernel, grid, block, arguments, sharedBytes,
                                        stream);
@@ -89,43 +89,43 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(
         return cudaLaunchKernelExC(config, (const void *)kernel, arguments);
     }(static_cast<Arguments &&>(given)...);
 }
-template <class K> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, K *kernel) {
+template <class Kernel> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, Kernel *kernel) {
     return cudaFuncGetAttributes(attributes, (const void *)kernel);
 }
-template <class K> cudaError_t cudaFuncSetAttribute(K *kernel, cudaFuncAttribute attribute, int value) {
+template <class Kernel> cudaError_t cudaFuncSetAttribute(Kernel *kernel, cudaFuncAttribute attribute, int value) {
     return cudaFuncSetAttribute((const void *)kernel, attribute, value);
 }
-template <class K> cudaError_t cudaFuncSetCacheConfig(K *kernel, cudaFuncCache config) {
+template <class Kernel> cudaError_t cudaFuncSetCacheConfig(Kernel *kernel, cudaFuncCache config) {
     return cudaFuncSetCacheConfig((const void *)kernel, config);
 }
-template <class K> cudaError_t cudaFuncSetSharedMemConfig(K *kernel, cudaSharedMemConfig config) {
+template <class Kernel> cudaError_t cudaFuncSetSharedMemConfig(Kernel *kernel, cudaSharedMemConfig config) {
     return cudaFuncSetSharedMemConfig((const void *)kernel, config);
 }
 
 // Occupancy
 
-template <class K>
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, K kernel, int blockSize,
+template <class Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel kernel, int blockSize,
                                                           size_t sharedBytes) {
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void *)kernel, blockSize,
                                                          sharedBytes);
 }
-template <class K>
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, K kernel,
+template <class Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, Kernel kernel,
                                                                    int blockSize,
                                                                    size_t sharedBytes, unsigned) {
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, blockSize, sharedBytes);
 }
-template <class K>
-cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *sharedBytes, K kernel, int blocks,
+template <class Kernel>
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *sharedBytes, Kernel kernel, int blocks,
                                                       int blockSize) {
     return cudaOccupancyAvailableDynamicSMemPerBlock(sharedBytes, (const void *)kernel, blocks,
                                                      blockSize);
 }
 
 // Finds the largest block that keeps the most threads on a multiprocessor.
-template <class K, class SharedBytes>
-cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *gridSize, int *blockSize, K kernel,
+template <class Kernel, class SharedBytes>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *gridSize, int *blockSize, Kernel kernel,
                                                            SharedBytes sharedBytes, int limit = 0) {
     cudaDeviceProp device;
     if (!gridSize || !blockSize) return cudaErrorInvalidValue;
@@ -142,14 +142,14 @@ cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *gridSize, int *b
     *blockSize = bestSize;
     return cudaSuccess;
 }
-template <class K>
-cudaError_t cudaOccupancyMaxPotentialBlockSize(int *gridSize, int *blockSize, K kernel,
+template <class Kernel>
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int *gridSize, int *blockSize, Kernel kernel,
                                                size_t sharedBytes = 0, int limit = 0) {
     return cudaOccupancyMaxPotentialBlockSizeVariableSMem(
         gridSize, blockSize, kernel, [=](int) { return sharedBytes; }, limit);
 }
-template <class K>
-cudaError_t cudaOccupancyMaxPotentialBlockSizeWithFlags(int *gridSize, int *blockSize, K kernel,
+template <class Kernel>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeWithFlags(int *gridSize, int *blockSize, Kernel kernel,
                                                         size_t sharedBytes = 0, int limit = 0,
                                                         unsigned = 0) {
     return cudaOccupancyMaxPotentialBlockSize(gridSize, blockSize, kernel, sharedBytes, limit);

@@ -75,11 +75,11 @@ __LW_INLINE __lw_span __lw_locate(const __lw_image &image, int axis, float x) {
 __LW_INLINE __lw_span __lw_exactly(int index) { return {index, index, 0}; }
 
 template <class T, int N> __LW_INLINE T __lw_as(__lw_texel<N> texel) {
-    typedef typename __lw_channels<T>::element E;
-    struct { E channel[N]; } result;
+    typedef typename __lw_channels<T>::element Element;
+    struct { Element channel[N]; } result;
 #pragma unroll
     for (int c = 0; c < N; c++)
-        result.channel[c] = __is_floating_point(E) ? E(__lw_float(texel.channel[c])) : E(texel.channel[c]);
+        result.channel[c] = __is_floating_point(Element) ? Element(__lw_float(texel.channel[c])) : Element(texel.channel[c]);
     return __builtin_bit_cast(T, result);
 }
 

@@ -1,0 +1,113 @@
+"""Rewrites what nvcc or GCC accepts and clang refuses, at the places that clang's errors name.
+
+So a program that clang takes is never touched. No line moves.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+
+Edit = tuple[int, int, bytes]  # the start and end of some text, and what takes its place
+
+_DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
+_QUALIFIERS = re.compile(rb"(?:\w+\s*(?:<[^<>;{}]*>)?\s*::\s*)*~?\Z")
+_BOTH_SIDES = re.compile(rb"__host__\s+__device__|__device__\s+__host__")
+_VARIABLE_ARRAY = re.compile(rb"(\w+)\s*((?:\[[^\]]+\]\s*)+)=\s*(\{[^{};]*\})\s*;")
+
+
+def mend(log: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """New contents for those of the files, given by absolute path, that the errors let us mend."""
+    edits: dict[str, set[Edit]] = {}
+    error = ""
+    for name, line, column, kind, message in _DIAGNOSTIC.findall(log):
+        error = message if kind == "error" else error
+        text = files.get(path := os.path.abspath(name))
+        rule = _rule(error if kind == "error" else f"{error}; {message}")
+        if text is not None and rule:
+            at = sum(map(len, text.splitlines(keepends=True)[: int(line) - 1])) + int(column) - 1
+            edits.setdefault(path, set()).update(rule(text, at))
+    return {path: _apply(files[path], found) for path, found in edits.items() if found}
+
+
+def _apply(text: bytes, edits: set[Edit]) -> bytes:
+    for start, end, replacement in sorted(edits, reverse=True):
+        text = text[:start] + replacement + text[end:]
+    return text
+
+
+def _statement(text: bytes, at: int) -> int:
+    """Where the statement or declaration around a place starts."""
+    return max(text.rfind(mark, 0, at) for mark in b";{}") + 1
+
+
+def _qualify(*words: bytes) -> Callable[[bytes, int], Iterator[Edit]]:
+    """nvcc merges the `__host__` and `__device__` of a function's declarations."""
+
+    def rule(text: bytes, at: int) -> Iterator[Edit]:
+        start = _statement(text, at)
+        name = _QUALIFIERS.search(text, start, at)
+        if name and (missing := [word for word in words if word not in text[start:at]]):
+            yield name.start(), name.start(), b" ".join([*missing, b""])
+
+    return rule
+
+
+def _emit_only_if_used(text: bytes, at: int) -> Iterator[Edit]:
+    """nvcc lets a function of both sides call host code, as long as no kernel calls it."""
+    if found := list(_BOTH_SIDES.finditer(text, 0, at)):
+        end = found[-1].end()
+        if b"inline" not in text[_statement(text, end) : text.find(b"(", end)]:
+            yield end, end, b" inline"
+
+
+def _skip_constructor(text: bytes, at: int) -> Iterator[Edit]:
+    """nvcc ignores the constructor of a `__shared__` variable. Its name becomes a reference."""
+    start, end = _statement(text, at), text.find(b";", at) + 1
+    if b"=" in text[at:end] or b"__shared__" not in text[start:at]:
+        return
+    for keyword in re.compile(rb"\b(__shared__|static)\b").finditer(text, start, at):
+        yield *keyword.span(), b"typedef" * (keyword[0] == b"__shared__")
+    yield at, at, b"__lw_"
+    reference = rb" auto &\g<0> = *[] __device__ { alignas(__lw_\g<0>) __shared__ char"
+    reference += rb" \g<0>[sizeof(__lw_\g<0>)]; return (__lw_\g<0> *)\g<0>; }();"
+    if name := re.compile(rb"\w+").match(text, at):
+        yield end, end, name.expand(reference)
+
+
+def _initialize_later(text: bytes, at: int) -> Iterator[Edit]:
+    """GCC lets an array whose size is not a constant have an initializer."""
+    found = _VARIABLE_ARRAY.search(text, _statement(text, at))
+    if found and found.start() <= at < found.end():
+        fill = rb"\1\2; { __remove_all_extents(__typeof__(\1)) __lw_first[] = \3;"
+        fill += rb" __builtin_memset((void *)\1, 0, sizeof \1); __builtin_memcpy((void *)\1,"
+        fill += rb" __lw_first, sizeof \1 < sizeof __lw_first ? sizeof \1 : sizeof __lw_first); }"
+        yield *found.span(), found.expand(fill)
+
+
+def _replace(old: bytes, new: bytes) -> Callable[[bytes, int], Iterator[Edit]]:
+    def rule(text: bytes, at: int) -> Iterator[Edit]:
+        if found := re.compile(old).match(text, at):
+            yield *found.span(), found.expand(new)
+
+    return rule
+
+
+_RULES = {
+    r"out-of-line definition of .* does not match[^;]*": _qualify(b"__device__"),
+    r".* function .* cannot overload __(host|device)__ .*": _qualify(b"__host__", b"__device__"),
+    r"reference to __host__ function .* in __host__ __device__ function": _emit_only_if_used,
+    r"initialization is not supported for __shared__ variables": _skip_constructor,
+    r"variable-sized object may not be initialized": _initialize_later,
+    r"'main' must return 'int'": _replace(rb"void", b"int"),
+    r".* not allowed on non-static local variables": _replace(
+        rb"__device__(\s+__shared__)", rb"\1"
+    ),
+    # Programs for older GPUs bring their own versions of what newer ones have built in.
+    r"(redefinition|non-static declaration) of '(atomicAdd|warpSize|__ldg|__shfl\w*)'[^;]*": (
+        _replace(rb"\w+", rb"__lw_own_\g<0>")
+    ),
+}
+
+
+def _rule(message: str) -> Callable[[bytes, int], Iterator[Edit]] | None:
+    return next((rule for pattern, rule in _RULES.items() if re.fullmatch(pattern, message)), None)
