@@ -24,6 +24,6 @@ def screen(x_server, monkeypatch):
 @pytest.fixture(scope="session")
 def egl():
     try:
-        lw.Canvas(1, 1, headless=True, device="cpu").close()
+        lw.Canvas(1, 1, headless=True).close()
     except lw.DisplayError as error:
         pytest.skip(str(error))

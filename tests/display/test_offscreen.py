@@ -139,7 +139,7 @@ def test_lines_join_pairs_and_a_strip_joins_all(cpu):
 @pytest.fixture
 def gl():
     """A user's own context."""
-    with lw.Canvas(1, 1, headless=True, device="cpu") as canvas:
+    with lw.Canvas(1, 1, headless=True) as canvas:
         yield canvas._surface.gl
 
 

@@ -1,5 +1,6 @@
 """`lanewise show`, and the examples that draw."""
 
+import re
 import runpy
 import subprocess
 import sys
@@ -122,3 +123,16 @@ def test_the_examples_draw_the_same_on_every_device(egl, tmp_path, monkeypatch, 
             pictures.append(np.asarray(Image.open(tmp_path / "a.png"), int))
     assert len(np.unique(pictures[0] @ [1, 256, 65536])) > 5
     assert all(np.mean(abs(picture - pictures[0]) > 2) < 0.01 for picture in pictures)
+
+
+def test_the_manuals_code_runs(egl, cpu, tmp_path, monkeypatch):
+    page = (EXAMPLES.parent / "docs/display.md").read_text()
+    monkeypatch.setenv("LANEWISE_OUTPUT", str(tmp_path / "a.png"))
+    blocks = re.findall(r"^```(python|c)\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    assert len(blocks) == 3
+    for number, (language, code) in enumerate(blocks):
+        file = tmp_path / f"{number}.{'cu' if language == 'c' else 'py'}"
+        file.write_text(code)
+        show(file, constants=["frequency=12.5"]) if language == "c" else runpy.run_path(str(file))
+        assert np.asarray(Image.open(tmp_path / "a.png")).std() > 1
+        (tmp_path / "a.png").unlink()

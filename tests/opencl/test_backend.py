@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import types
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -225,3 +226,8 @@ with lw.device({opencl.name!r}):
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("'spawn'")) == (0, 3), done.stderr
+
+
+def test_the_manuals_code_runs():
+    page = (Path(__file__).parents[2] / "docs/opencl.md").read_text()
+    exec(page.split("```python\n")[1].split("```")[0], {})

@@ -129,7 +129,7 @@ class KernelFunction(Function):
             )
         if error.code == cl.status_code.OUT_OF_RESOURCES:
             return DeviceError(
-                f"{self.driver.name} cannot launch {self._kernel.function_name} ({error}): it needs "
-                "more local or private memory than there is, or an earlier kernel crashed"
+                f"{self.driver.name} cannot launch {self._kernel.function_name} ({error}): it "
+                "needs more local or private memory than there is, or an earlier kernel crashed"
             )
         return self.driver.explain(error)
