@@ -72,7 +72,7 @@ def test_two_canvases_take_turns(device):
         assert np.array_equal(two.screenshot(), np.full((4, 2, 3), 21))
 
 
-def test_a_fault_is_raised_by_the_end_of_its_frame(device):
+def test_a_fault_is_raised_by_the_end_of_the_loop(device):
     with pytest.raises(IndexError):
         for frame in lw.Canvas(2, 2, headless=True, frames=1):
             increment[1, 32](frame.pixels.reshape(-1))

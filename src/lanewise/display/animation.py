@@ -122,7 +122,7 @@ class Animation(ABC, Generic[FrameType]):
         try:
             for moment in self._moments:
                 if self._frames is not None and moment.index >= self._frames:
-                    return
+                    break
                 if not self._surface.paused:
                     with self._lend(moment) as frame:
                         try:
@@ -133,6 +133,7 @@ class Animation(ABC, Generic[FrameType]):
                     if self._closed:
                         return
                 self._draw(moment)
+            self.device.synchronize()  # a GPU may not have reported the last frames' faults yet
         finally:
             if not self._managed:
                 self.close()
@@ -141,6 +142,7 @@ class Animation(ABC, Generic[FrameType]):
         """The RGB bytes of the last finished frame, top row first; also saved, given a path."""
         self._activate()
         pixels = self._surface.read()
+        self.device.raise_faults()
         if path is not None:
             write(pixels, Path(path))
         return pixels

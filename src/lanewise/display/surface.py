@@ -1,9 +1,10 @@
 """What a window and a recording have in common: an OpenGL context, a clock and input."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,13 @@ class Moment:
     pressed: frozenset[str] = frozenset()  # keys and buttons that went down since then
 
 
+class _Thread(threading.local):
+    active: "Surface | None" = None  # whose context is current
+
+
+_thread = _Thread()
+
+
 class Surface(ABC):
     """Somewhere to present pictures. A picture is an RGBA texture whose first row is the top."""
 
@@ -34,21 +42,20 @@ class Surface(ABC):
     size: Size
     paused = False
     picture: Any = None  # the framebuffer round that texture
-    _active: ClassVar["Surface | None"] = None
 
     def activate(self) -> None:
         """Make the context current."""
-        if Surface._active is not self:
+        if _thread.active is not self:
             # A thread cannot go from a window's context to EGL's, or back, in one step.
             Surface.deactivate()
             self._make_current()
-            Surface._active = self
+            _thread.active = self
 
     @staticmethod
     def deactivate() -> None:
-        if Surface._active is not None:
-            Surface._active._release()
-            Surface._active = None
+        if _thread.active is not None:
+            _thread.active._release()
+            _thread.active = None
 
     def resize_picture(self, size: Size, depth: bool = False) -> None:
         if old := self.picture:
