@@ -129,11 +129,17 @@ def test_a_left_out_feature_gets_one_line(make, line, feature):
         make(f"#include <cuda.h>\n{line}\nint main() {{}}")
 
 
+def test_so_does_one_that_c_lets_through_to_the_linker(make):
+    with pytest.raises(CompileError, match=r"\Aa\.c:2: error: .*images.*\Z"):
+        make("#include <CL/cl.h>\nint main() { clCreateImage2D(0); }", name="a.c")
+
+
 @pytest.mark.parametrize(
     ("source", "words", "message"),
     [
         ("\nint main() { return x; }", [], "a.cu:2:.*'x'"),
         ("int f(int); int main() { return f(1); }", [], r"undefined reference to `f\(int\)`"),
+        ("cuComplex z;", [], "unknown type name 'cuComplex'"),
         ("int main() {}", ["-lnowhere"], "-lnowhere"),
     ],
 )

@@ -43,7 +43,10 @@ def build(request: Request) -> Executable:
     stamps = [f"{path} {os.stat(path).st_mtime_ns}" for path in libraries]
     key: list[str | bytes] = ["program", fingerprint(), *inputs.values(), *stamps]
     link = partial(_link, inputs, request)
-    code = cache.fetch(key, lambda: gl_libraries.linking(link, libraries))
+    try:
+        code = cache.fetch(key, lambda: gl_libraries.linking(link, libraries))
+    except linker.UndefinedSymbols as error:
+        raise refusals.explain_undefined(error, [path for path, _ in request.sources]) from None
     return Executable(
         code, inputs[bridge.NAME], [unit.ir.decode(errors="replace") for unit in units]
     )

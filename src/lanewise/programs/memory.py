@@ -1,5 +1,6 @@
 """Allocations, copies and fills by raw address, on the cpu device."""
 
+import ctypes
 from collections.abc import Mapping
 
 import numpy as np
@@ -16,6 +17,7 @@ from lanewise.runtime.device import device
 cpu = device("cpu")
 
 _SMALL = 1 << 16  # bytes, up to which a copy is not worth setting up for
+_ALWAYS_FRESH = 32 << 20  # bytes, above which the C library maps new pages
 _REMEMBERED = 4096  # pointers
 
 
@@ -23,6 +25,9 @@ def allocate(nbytes: int, kind: Kind, width: int = 0, pitch: int = 0) -> Allocat
     """Memory that lives as long as the result. Raises `OutOfMemory`."""
     memory = cpu.allocate(nbytes)
     assert memory.buffer.address is not None
+    # Nothing promises zeros, but a driver's fresh pages have them, and programs lean on that.
+    if nbytes <= _ALWAYS_FRESH:
+        ctypes.memset(memory.buffer.address, 0, nbytes)
     allocation = Allocation(memory.buffer.address, nbytes, kind, memory, width, pitch)
     observer.current.allocated(allocation)
     return allocation
@@ -83,11 +88,6 @@ def fill(target: Box, extent: Extent, pattern: bytes) -> None:
     element = f"u{len(pattern)}" if len(pattern) <= 8 else f"V{len(pattern)}"
     _view(target, extent).view(element)[...] = np.frombuffer(pattern, element)[0]
     observer.current.written(target, extent)
-
-
-def zero(address: int, nbytes: int) -> None:
-    """Clears new memory, which still counts as undefined."""
-    _view(Box(address), Extent(nbytes))[...] = 0
 
 
 def _view(box: Box, extent: Extent) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:

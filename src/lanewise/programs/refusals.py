@@ -1,10 +1,13 @@
 """Says in one line which left-out feature a program uses, in place of the compiler's errors."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 
 from lanewise.errors import CompileError
 from lanewise.programs import gl_libraries
+from lanewise.toolchain.linker import UndefinedSymbols
 from lanewise.toolchain.places import locate, unescape
 
 # Features, by the headers that bring them in.
@@ -32,7 +35,8 @@ _HEADERS = {
 
 # Features, by the names that programs use.
 _NAMES = {
-    r"CU[a-z_]\w+|cu[A-Z]\w+|CUDA_(SUCCESS|ERROR_\w+)": "the CUDA driver API",
+    r"CU(_\w+|DA_SUCCESS|DA_ERROR_\w+|(result|device|context|module|function|stream|event|mem)\w*)"
+    r"|cu(Init|(Device|Ctx|Module|Mem|Launch|Get|Stream|Event|Driver)[A-Zcs]\w+)": "the CUDA driver API",
     r"nvcuda|wmma": "the tensor cores' API (WMMA)",
     r"cl_(image|sampler|channel)\w*|cl\w*(Image|Sampler)\w*": "the use of images in OpenCL",
     r"cl\w*SVM\w*|clCreatePipe|clCreateProgramWithIL": "OpenCL 2",
@@ -88,6 +92,16 @@ def explain(error: CompileError) -> CompileError:
     starts = [found.start() for found in _ERROR.finditer(log)]
     log = log[: starts[_SHOWN]] if len(starts) > _SHOWN else log
     return CompileError(re.sub(r"\n\d+ errors? generated.*", "", log).rstrip())
+
+
+def explain_undefined(error: UndefinedSymbols, sources: Sequence[str]) -> CompileError:
+    """The same for the linker's errors: C lets a program call what nothing declares."""
+    for name in error.names:
+        for path in sources if (feature := _feature(_NAMES, name)) else ():
+            before, found, _ = Path(path).read_bytes().partition(name.encode())
+            if found and feature:
+                return Unsupported(path, str(before.count(b"\n") + 1), feature)
+    return error
 
 
 def check_device_code(ir: bytes) -> None:

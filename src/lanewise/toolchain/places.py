@@ -38,7 +38,9 @@ def mark_calls(ir: bytes) -> bytes:
 
     def mark(call: re.Match[bytes]) -> bytes:
         place = locate(ir, call[1])
-        if (text := unescape(place)).startswith(str(INCLUDE)):
+        function = ir.rfind(b"\ndefine ", 0, call.start())
+        in_stub = b"__device_stub__" in ir[function : ir.find(b"\n", function + 1)]
+        if (text := unescape(place)).startswith(str(INCLUDE)) or in_stub:
             return call[0]
         name, size = b"@lanewise.place.%d" % len(strings), len(os.fsencode(text)) + 1
         strings.append(b'%b = private constant [%d x i8] c"%b\\00"' % (name, size, place))

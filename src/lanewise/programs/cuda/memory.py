@@ -88,7 +88,7 @@ def cudaMalloc3D(pointer: CData, extent: CData) -> None:
 
 def cudaMallocManaged(pointer: CData, size: int, flags: int) -> None:
     require(pointer and flags in (C.cudaMemAttachGlobal, C.cudaMemAttachHost))
-    pointer[0] = _zeroed(size, "managed")
+    pointer[0] = allocate(size, "managed")
 
 
 def cudaFree(pointer: int) -> None:
@@ -98,18 +98,11 @@ def cudaFree(pointer: int) -> None:
 
 def cudaHostAlloc(pointer: CData, size: int, flags: int = 0) -> None:
     require(pointer and flags < 2 * C.cudaHostAllocWriteCombined)
-    pointer[0] = _zeroed(size, "pinned")
+    pointer[0] = allocate(size, "pinned")
     _host_flags[pointer[0]] = flags
 
 
 cudaMallocHost = cudaHostAlloc
-
-
-def _zeroed(nbytes: int, kind: Kind) -> int:
-    """CUDA does not promise zeros, but a driver gives fresh pages, and programs lean on that."""
-    address = allocate(nbytes, kind)
-    memory.zero(address, nbytes)
-    return address
 
 
 def cudaFreeHost(pointer: int) -> None:
