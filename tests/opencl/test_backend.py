@@ -12,8 +12,10 @@ import pytest
 import lanewise as lw
 from lanewise.backends.interface import Extent, Place
 from lanewise.backends.opencl import device as discovery
+from lanewise.toolchain.source import line_directive
 
 cl = pytest.importorskip("pyopencl")
+build = pytest.importorskip("lanewise.backends.opencl.build")
 
 SOURCE = """
 typedef float real;
@@ -122,6 +124,29 @@ def test_a_box_is_copied_within_one_buffer():
     assert np.array_equal(data.copy_to_host(), expected)
 
 
+def test_boxes_that_a_driver_refuses_are_copied_in_pieces(monkeypatch):
+    def fussy(queue, memory, data, origin, host_origin, region, pitches, *rest):
+        start = origin[0] + origin[1] * pitches[0]
+        if start + (pitches[1] * region[2] or pitches[0] * region[1]) > memory.size:
+            refused.append(region)
+            cl._cl._enqueue_read_buffer(queue, memory, data, memory.size)  # raises INVALID_VALUE
+        return read(queue, memory, data, origin, host_origin, region, pitches, *rest)
+
+    refused, read = [], cl._cl._enqueue_read_buffer_rect
+    monkeypatch.setattr(cl._cl, "_enqueue_read_buffer_rect", fussy)
+    data = np.arange(512, dtype=np.int32).reshape(8, 8, 8)
+    assert np.array_equal(lw.to_device(data)[1::3, 3:, 5:].copy_to_host(), data[1::3, 3:, 5:])
+    assert len(refused) > 2
+
+
+def test_a_fill_far_into_a_buffer(monkeypatch):
+    monkeypatch.setattr("lanewise.backends.opencl.queue._FILL_REACH", 64)
+    monkeypatch.setattr("lanewise.backends.opencl.queue._SAMPLE_BYTES", 32)
+    data = lw.to_device(np.zeros(30, np.int32))
+    data[3:28].fill(0x01020304)
+    assert list(data) == [0] * 3 + [0x01020304] * 25 + [0] * 2
+
+
 def test_pinned_memory_is_copied_without_waiting(opencl):
     backend = opencl.backend
     queue, memory = backend.create_queue(), backend.allocate(48)
@@ -162,11 +187,19 @@ def test_a_build_error_shows_the_users_line(tmp_path, opencl):
     assert opencl.properties.name in str(caught.value)
 
 
+def test_an_error_follows_line_directives_whether_or_not_the_driver_does():
+    text = line_directive("größe.cl") + b'a\n#line 40 "k.py"\nb\nc\n#line 7\nd\n'
+    places = [build._follow_line_directives(text, line) for line in (2, 5, 7)]
+    assert places == [("größe.cl", 1), ("k.py", 41), ("k.py", 7)]
+    with pytest.raises(lw.CompileError, match=r"^k\.py:41:"):
+        lw.Module('#line 40 "k.py"\n__kernel void k()\n{ missing; }', "opencl")
+
+
 def test_a_warm_cache_builds_nothing_from_source(module, monkeypatch):
     data = lw.to_device(np.int32([0, 0, 0]))
     module["slow_store"][1, 1](data[1:], 5, 0)
     expected = module["typed"].parameters
-    monkeypatch.setattr("lanewise.backends.opencl.build.from_source", None)
+    monkeypatch.setattr(build, "from_source", None)
     again = lw.Module(SOURCE, language="opencl")
     assert again["typed"].parameters == expected
     again["slow_store"][1, 1](data[1:], 6, 0)
@@ -200,6 +233,7 @@ def test_no_platform_and_a_driver_that_does_not_load(tmp_path):
     def complaint(vendors):
         command = [sys.executable, "-c", "import lanewise; lanewise.device('opencl')"]
         environment = os.environ | {"OCL_ICD_VENDORS": str(vendors)}
+        environment.pop("OCL_ICD_FILENAMES", None)
         return subprocess.run(command, env=environment, capture_output=True, text=True).stderr
 
     assert "no OpenCL platform was found: install" in complaint(tmp_path / "libnothing.so")

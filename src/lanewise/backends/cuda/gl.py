@@ -27,7 +27,7 @@ class RegisteredBuffer(SharedBuffer):
         self._context(cu.cuGraphicsUnmapResources, 1, self._resource, queue.handle)
 
     def close(self) -> None:
-        self._context.release(cu.cuGraphicsUnregisterResource, self._resource)
+        self._context.release("cuGraphicsUnregisterResource", self._resource)
 
 
 def share(backend: CudaBackend, name: int) -> SharedBuffer | None:

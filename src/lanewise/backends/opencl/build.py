@@ -1,6 +1,7 @@
 """Runs the driver's compiler: hands it options and text it can take, and tidies its complaints."""
 
 import linecache
+import os
 import re
 import shlex
 import uuid
@@ -24,6 +25,7 @@ _DIAGNOSTIC = re.compile(
     r"(?:(?:fatal )?error: )?(?P<cause>.*)",
     re.MULTILINE,
 )
+_LINE_DIRECTIVE = re.compile(rb'\s*#\s*line\s+(?P<line>\d+)\s*(?:"(?P<file>.*)")?')
 
 
 def has_includes(source: Source) -> bool:
@@ -43,7 +45,7 @@ def from_source(driver: Driver, source: Source, appendix: str = "") -> Any:
     try:
         program._build(flags)
     except cl.Error as error:
-        raise _explain(driver, source, program, error) from None
+        raise _explain(driver, source, text, program, error) from None
     return program
 
 
@@ -97,14 +99,14 @@ def _options(source: Source) -> Iterator[tuple[str, str]]:
         yield valued[1], value
 
 
-def _explain(driver: Driver, source: Source, program: Any, error: Any) -> Exception:
+def _explain(driver: Driver, source: Source, text: bytes, program: Any, error: Any) -> Exception:
     log = program.get_build_info(driver.device, cl.program_build_info.LOG)
     log = re.sub(r".*<unknown>:0:0:.*\n", "", log).strip()  # the optimizer's chatter
     if error.code == cl.status_code.INVALID_BUILD_OPTIONS:
         options = " ".join(source.options)
         return CompileError(f"{driver.name} does not take the options {options}\n{log}".strip())
     if found := list(_DIAGNOSTIC.finditer(log)):
-        shown = [_show(source, diagnostic) for diagnostic in found[:_MOST_ERRORS]]
+        shown = [_show(source, text, diagnostic) for diagnostic in found[:_MOST_ERRORS]]
         return CompileError("\n".join([*shown, f"(compiling for {driver.name})"]))
     try:
         _cl._Program(driver.context, b"__kernel void k(__global int *p) { *p = 0; }")._build(b"")
@@ -116,8 +118,19 @@ def _explain(driver: Driver, source: Source, program: Any, error: Any) -> Except
     return CompileError(f"{source.filename} does not build for {driver.name}:\n{log or error}")
 
 
-def _show(source: Source, diagnostic: re.Match[str]) -> str:
+def _follow_line_directives(text: bytes, line: int) -> tuple[str, int]:
+    """The file and line that a line of the text stands for."""
+    file, shift = b"", 0
+    for number, words in enumerate(text.splitlines()[: line - 1], 1):
+        if directive := _LINE_DIRECTIVE.match(words):
+            file, shift = directive["file"] or file, int(directive["line"]) - number - 1
+    return os.fsdecode(file.decode("unicode_escape").encode("latin-1")), line + shift
+
+
+def _show(source: Source, built: bytes, diagnostic: re.Match[str]) -> str:
     file, line, column = diagnostic["file"], int(diagnostic["line"]), int(diagnostic["column"])
+    if file == "<kernel>":  # NVIDIA's driver counts the lines that it was given
+        file, line = _follow_line_directives(built, line)
     heading = f"{file}:{line}:{column}: error: {diagnostic['cause']}"
     own = file == source.filename
     linecache.checkcache(file)

@@ -2,6 +2,8 @@
 
 import weakref
 from collections import deque
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,9 @@ from lanewise.backends.opencl.memory import DeviceBuffer
 
 _COMPLETE = cl.command_execution_status.COMPLETE
 _STATUS = cl.event_info.COMMAND_EXECUTION_STATUS
-_LARGEST_FILL = 1 << 30  # NVIDIA's driver stops short, without a word, in one of over 4 GiB
+# Further into a buffer, NVIDIA's fills stop short or crash, so copies of a filled sample stand in.
+_FILL_REACH = 1 << 31
+_SAMPLE_BYTES = 32 << 20
 
 
 def _done(event: Any) -> bool:
@@ -84,6 +88,16 @@ class CommandQueue(Queue):
 
     @translating
     def copy(self, target: Place, source: Place, extent: Extent) -> None:
+        try:
+            self._copy(target, source, extent)
+        except cl.Error as error:
+            # Some drivers refuse a box if the padding after its last row would leave the buffer.
+            if error.code != cl.status_code.INVALID_VALUE or extent[1:] == (1, 1):
+                raise
+            for half in _halves(target, source, extent):
+                self.copy(*half)
+
+    def _copy(self, target: Place, source: Place, extent: Extent) -> None:
         to, of = _device_memory(target), _device_memory(source)
         if to is None and of is None:
             self.synchronize()
@@ -125,9 +139,14 @@ class CommandQueue(Queue):
     @translating
     def fill(self, buffer: Buffer, offset: int, nbytes: int, pattern: bytes) -> None:
         assert isinstance(buffer, DeviceBuffer)
-        for start in range(offset, offset + nbytes, _LARGEST_FILL):
-            size = min(offset + nbytes - start, _LARGEST_FILL)
-            self._enqueue(_cl._enqueue_fill_buffer, buffer.memory, pattern, start, size)
+        end = offset + nbytes
+        if end < _FILL_REACH:
+            self._enqueue(_cl._enqueue_fill_buffer, buffer.memory, pattern, offset, nbytes)
+            return
+        sample = DeviceBuffer(self.driver, min(nbytes, _SAMPLE_BYTES))
+        self._enqueue(_cl._enqueue_fill_buffer, sample.memory, pattern, 0, sample.nbytes)
+        for start in range(offset, end, sample.nbytes):
+            self.copy(Place(buffer, start), Place(sample), Extent(min(end - start, sample.nbytes)))
 
     @translating
     def mark(self, timed: bool = False) -> Marker:
@@ -195,6 +214,14 @@ def _host_bytes(place: Place) -> Any:
 def _box(place: Place, extent: Extent) -> Any:
     strides = (place.slice_pitch, place.row_pitch, 1)
     return np.ndarray(extent[::-1], np.uint8, _host_bytes(place), 0, strides)
+
+
+def _halves(target: Place, source: Place, extent: Extent) -> Iterator[tuple[Place, Place, Extent]]:
+    axis, pitch = ("depth", "slice_pitch") if extent.depth > 1 else ("height", "row_pitch")
+    count = getattr(extent, axis)
+    for start, end in pairwise((0, count // 2, count)):
+        to, of = (p._replace(offset=p.offset + start * getattr(p, pitch)) for p in (target, source))
+        yield to, of, extent._replace(**{axis: end - start})
 
 
 def _rect(first: Place, second: Place, extent: Extent) -> tuple[Any, ...]:
