@@ -1,9 +1,11 @@
 """What is particular to OpenCL drivers. The rest is in the tests that run on every device."""
 
+import gc
 import os
 import subprocess
 import sys
 import types
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -98,6 +100,27 @@ def test_blocks_that_cannot_run_are_named(module, opencl):
         module["slow_store"][1, limit + 1](data.view(np.int32), 0, 0)
     with pytest.raises(lw.ArgumentError, match=f"is {opencl.properties.max_shared_bytes}"):
         module["mirror"][1, 8](data, data, data, lw.LocalMemory(1 << 30))
+
+
+def test_a_programs_variables_exist_once_whatever_the_offsets(opencl):
+    features = getattr(opencl.backend.driver.device, "opencl_c_features", [])
+    if "__opencl_c_program_scope_global_variables" not in [feature.name for feature in features]:
+        pytest.skip("the device has no variables at program scope")
+    text = "__global int count = 5;\n__kernel void next(__global int *out) { *out = ++count; }"
+    kernel = lw.Module(text, "opencl", options="-cl-std=CL3.0 --use_fast_math")["next"]
+    out = lw.device_array(3, np.int32)
+    for start in range(3):
+        kernel[1, 1](out[start:])
+    assert list(out) == [6, 7, 8]
+
+
+def test_a_dropped_module_is_freed():
+    module = lw.Module(SOURCE, "opencl")
+    module["slow_store"][1, 1](lw.device_array(3, np.int32)[1:], 0, 0)
+    program = weakref.ref(module.find(lw.device(), "slow_store").program)
+    del module
+    gc.collect()
+    assert program() is None
 
 
 def test_images_are_refused_by_name(module):

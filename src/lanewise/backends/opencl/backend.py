@@ -92,9 +92,10 @@ class OpenCLBackend(Backend):
         return DriverProgram(self.driver, self._started.mailbox, source, binary)
 
     def stages(self, source: Source, symbol: str, block: Dim3) -> Mapping[str, str]:
-        """What the driver made, if that is text, as NVIDIA's PTX is."""
+        """What the driver made. Only some make text, such as NVIDIA's PTX."""
         binary = self.compile(source).partition(b"\n")[2].rstrip(b"\0")
-        return {} if b"\0" in binary else {"binary": binary.decode(errors="replace")}
+        opaque = f"{len(binary):,} bytes in the driver's own format"
+        return {"binary": opaque if b"\0" in binary else binary.decode(errors="replace")}
 
 
 def _properties(device: Any) -> Properties:

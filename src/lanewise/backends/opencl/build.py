@@ -76,6 +76,8 @@ def _split_options(driver: Driver, source: Source) -> tuple[bytes, bytes]:
             lines.append(f'#include "{value}"\n')
         elif flag == "-I":
             folders.append(value)
+        elif flag.lstrip("-") == "use_fast_math":  # as the other devices spell it
+            flags.append("-cl-fast-relaxed-math")
         elif flag == _EXACT_DIVISION:
             exact = cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
             flags += [flag] if driver.device.single_fp_config & exact else []

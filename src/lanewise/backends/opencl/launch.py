@@ -35,7 +35,8 @@ class KernelFunction(Function):
         ask, info = kernel.get_work_group_info, cl.kernel_work_group_info
         self._static_bytes: int = ask(info.LOCAL_MEM_SIZE, driver.device)
         self._threads: int = ask(info.WORK_GROUP_SIZE, driver.device)
-        self._required = tuple(ask(info.COMPILE_WORK_GROUP_SIZE, driver.device))
+        x, y, z = ask(info.COMPILE_WORK_GROUP_SIZE, driver.device)
+        self.required_block: Dim3 | None = (x, y, z) if x else None
 
     def limits(self, block: Dim3) -> tuple[int, int]:
         device = self.driver.device
@@ -46,16 +47,18 @@ class KernelFunction(Function):
         return self._threads, self._static_bytes
 
     def best_block_size(self, shared_bytes: int = 0) -> int:
-        return math.prod(self._required) or min(super().best_block_size(), self._threads)
+        if self.required_block:
+            return math.prod(self.required_block)
+        return min(super().best_block_size(), self._threads)
 
     def configure(self, grid: Dim3, block: Dim3, shared_bytes: int, queue: CommandQueue) -> Launch:
-        if any(self._required) and tuple(block) != self._required:
+        if self.required_block and tuple(block) != self.required_block:
             raise ArgumentError(
                 f"{self._kernel.function_name} is declared with reqd_work_group_size"
-                f"{self._required}, and cannot run in blocks of {block}"
+                f"{self.required_block}, and cannot run in blocks of {block}"
             )
         size = tuple(map(operator.mul, grid, block))
-        rank = 3 if size[2] > 1 or any(self._required) else 2 if size[1] > 1 else 1
+        rank = 3 if size[2] > 1 or self.required_block else 2 if size[1] > 1 else 1
         shape = size[:rank], block[:rank]
         kinds = [parameter.kind for parameter in self._parameters]
         pointers = [index for index, kind in enumerate(kinds) if kind == "pointer"]
