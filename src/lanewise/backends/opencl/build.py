@@ -126,13 +126,19 @@ def _follow_line_directives(text: bytes, line: int) -> tuple[str, int]:
     for number, words in enumerate(text.splitlines()[: line - 1], 1):
         if directive := _LINE_DIRECTIVE.match(words):
             file, shift = directive["file"] or file, int(directive["line"]) - number - 1
-    return os.fsdecode(file.decode("unicode_escape").encode("latin-1")), line + shift
+    return _unescaped(file), line + shift
+
+
+def _unescaped(name: bytes) -> str:
+    return os.fsdecode(name.decode("unicode_escape").encode("latin-1"))
 
 
 def _show(source: Source, built: bytes, diagnostic: re.Match[str]) -> str:
     file, line, column = diagnostic["file"], int(diagnostic["line"]), int(diagnostic["column"])
     if file == "<kernel>":  # NVIDIA's driver counts the lines that it was given
         file, line = _follow_line_directives(built, line)
+    elif f'"{file}"'.encode() in built:  # Intel's leaves the escapes in a name
+        file = _unescaped(file.encode())
     heading = f"{file}:{line}:{column}: error: {diagnostic['cause']}"
     own = file == source.filename
     linecache.checkcache(file)
