@@ -256,16 +256,27 @@ def literal(x: Real, kind: str) -> str:
     return f"{mantissa.rstrip('0').rstrip('.')}p{exponent}{'f' if kind == 'float' else ''}"
 
 
+def evaluation(coefficients: list[Real], kind: str) -> list[str]:
+    """Horner's rule. A long one runs as two chains in x^2, which halves its latency."""
+    rest = [literal(c, kind) for c in coefficients]
+    lines = [f"{kind} p = {rest.pop()}"]
+    if len(rest) >= 8:
+        lines.append(f"{kind} q = {rest.pop()}, z = x * x")
+        while len(rest) > 3:
+            lines += [f"{v} = __builtin_elementwise_fma({v}, z, {rest.pop()})" for v in "pq"]
+        lines.append("p = __builtin_elementwise_fma(p, x, q)")
+    return lines + [f"p = __builtin_elementwise_fma(p, x, {c})" for c in reversed(rest)]
+
+
 def polynomial_text(fit: Fit, kind: str, terms: int) -> str:
     problem = Problem(fit, terms)
     coefficients = problem.minimax(PRECISIONS[kind])
     error = np.log2(np.abs(problem.errors(coefficients)).max())
-    last, *others = (literal(c, kind) for c in reversed(coefficients))
-    steps = "".join(f"    p = __builtin_elementwise_fma(p, x, {c});\n" for c in others)
+    steps = "".join(f"    {line};\n" for line in evaluation(coefficients, kind))
     return (
         f"// {fit.form}, within 2^{error:.1f}\n"
         f"FUNCTION {kind} __lw_{fit.name}_poly({kind} x) {{\n"
-        f"    {kind} p = {last};\n{steps}    return p;\n}}\n"
+        f"{steps}    return p;\n}}\n"
     )
 
 

@@ -29,11 +29,13 @@ def calls(pattern, names):
 
 
 # In an expression x, y and z are vectors of T, n is of int and s is a scalar; t and k are there
-# to be written. T, I and U are types, and # is the width.
+# to be written. T, I and U are types, and # is the width. Adding 0 drops the sign of a zero,
+# where that is unspecified or PoCL departs from the specification.
 MATH = [
-    *calls("f(x)", "acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt cos cosh cospi erf"),
-    *calls("f(x)", "erfc exp exp2 exp10 expm1 log log2 log10 log1p rsqrt sin sinh sinpi tan tanh"),
-    *calls("f(x)", "tanpi degrees radians"),
+    *calls("f(x)", "acos acosh acospi asin asinh asinpi atan atanh cbrt cos cosh erf"),
+    *calls("f(x)", "erfc exp exp2 exp10 expm1 log log2 log10 log1p rsqrt sin sinh tan tanh"),
+    *calls("f(x)", "degrees radians"),
+    *calls("f(x) + 0", "atanpi cospi sinpi tanpi"),
     *calls("f(x, y)", "atan2 atan2pi hypot pow powr"),
     *calls("f(fabs(x))", "tgamma"),
     *calls("f(x, n)", "pown rootn"),
@@ -43,7 +45,7 @@ EXACT = [
     *calls("f(x)", "ceil floor rint round trunc fabs logb sign sqrt ilogb"),
     *calls("f(x, y)", "fdim fmod remainder nextafter maxmag minmag"),
     *calls("f(x, y) + 0", "fmin fmax"),
-    *calls("f(x, &t)", "fract modf"),
+    *("fract(x, &t) + 0", "modf(x, &t)"),
     *calls("(f(x, &t), t)", "fract modf"),
     *("frexp(x, &k)", "(frexp(x, &k), k)", "remquo(x, y, &k)", "(remquo(x, y, &k), k % 8)"),
     *("ldexp(x, n)", "fma(x, y, z)", "copysign(x, (T)-1)", "fmax(x, s) + 0", "nan(as_U(x))"),

@@ -32,6 +32,7 @@ OPENCL = (
     *("-x", "cl", "-cl-std=CL1.2", "-cl-no-stdinc", "-cl-kernel-arg-info", "-nogpulib"),
     *("-nostdinc", "--cuda-path=/nonexistent", "-cl-fp32-correctly-rounded-divide-sqrt"),
     *("-Xclang", "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"),
+    *("-Xclang", "-cl-ext=+cl_khr_subgroups,-cl_khr_fp16"),
     *("-Xclang", "-target-feature", "-Xclang", "+ptx80", "-Wno-error=incompatible-pointer-types"),
 )
 

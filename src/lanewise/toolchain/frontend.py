@@ -17,8 +17,9 @@ from lanewise.toolchain.source import clean, line_directive
 
 LANGUAGES = ("cuda", "opencl")
 
+_OPENCL_PRELUDE = "lanewise/opencl/prelude.h"
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([\w./]+)[>"]', re.MULTILINE)
-_HOST_CODE = re.compile(rb"<<<|\bmain\s*\(")
+_HOST_CODE = re.compile(rb"<<<|\bmain\s*\(|\bstd::|\bcuda[A-Z]")
 # Including any of these asks for all that nvcc gives a file, which is parsed only once.
 _HOSTED = (
     *("cuda_runtime.h", "cuda.h", "math.h", "stdio.h", "stdlib.h", "string.h", "cmath", "cstdio"),
@@ -70,18 +71,23 @@ def compile_to_ir(
         arguments = [
             *dialect,
             *chosen.arguments,
-            *("-include-pch", str(prelude), "-Xclang", "-fno-validate-pch"),
             *("-Xclang", "-header-include-file", "-Xclang", str(listing)),
             *("-ferror-limit=5", "-fshow-overloads=best", "-fmacro-backtrace-limit=2"),
             *("-fdebug-compilation-dir=.", "-o-", "-"),
         ]
         if language == "opencl":
-            # Only the preprocessor can tell the names that a header or `##` brings in.
-            hidden = re.search(rb"#\s*include|##", text)
-            visible = clang.invoke([*arguments, "-E", "-P"], text, home)[0] if hidden else text
-            text = opencl.definitions(visible.decode("latin-1")).encode() + text
-        ir, warnings = clang.invoke([*arguments, "-S", "-emit-llvm"], text, home)
-        return Translation(ir.decode(errors="replace"), user_files(listing, home), warnings)
+            text = _opencl_builtins(text, arguments, home) + text
+        arguments += ["-include-pch", str(prelude), "-Xclang", "-fno-validate-pch"]
+        output, warnings = clang.invoke([*arguments, "-S", "-emit-llvm"], text, home)
+        ir = opencl.collectives.link(output.decode(errors="replace"))
+        return Translation(ir, user_files(listing, home), warnings)
+
+
+def _opencl_builtins(text: bytes, arguments: list[str], home: Path) -> bytes:
+    # Only the preprocessor can tell the names that a header or `##` brings in.
+    if re.search(rb"#\s*include|##", text):
+        text = clang.invoke([*arguments, "-imacros", _OPENCL_PRELUDE, "-E", "-P"], text, home)[0]
+    return opencl.definitions(text.decode("latin-1")).encode()
 
 
 def _language_flags(language: str) -> list[str]:
@@ -96,7 +102,7 @@ def _language_flags(language: str) -> list[str]:
 def _prelude(language: str, text: bytes) -> str:
     """The code to precompile: our declarations, and the slow headers that `text` includes."""
     if language == "opencl":
-        return "#include <lanewise/opencl/prelude.h>\n" + opencl.common_definitions()
+        return f"#include <{_OPENCL_PRELUDE}>\n" + opencl.common_definitions()
     included = {name.decode() for name in _INCLUDE.findall(text)}
     slow = sorted(name for name in included if _is_slow_standard_header(name))
     hosted = slow or included.intersection(_HOSTED) or _HOST_CODE.search(text)

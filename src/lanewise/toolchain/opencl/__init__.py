@@ -6,7 +6,7 @@ There are some 15,000 overloads in all, far too many to parse for each kernel.
 import functools
 import re
 
-from lanewise.toolchain.opencl import conversions, functions, memory
+from lanewise.toolchain.opencl import collectives, conversions, functions, memory
 
 # Used so often that they go into the precompiled header.
 _COMMON = "min max clamp abs fabs sqrt rsqrt exp log pow sin cos floor mad fma dot atomic_add"
@@ -37,7 +37,7 @@ def _define(text: str, seen: set[str]) -> str:
         for name in sorted(set(_IDENTIFIER.findall(code))):
             if name not in seen:
                 seen.add(name)
-                for table in (functions, conversions, memory):
+                for table in (functions, conversions, memory, collectives):
                     if definition := "\n".join(table.overloads(name)):
                         visit(definition)
                         parts.append(definition + "\n")

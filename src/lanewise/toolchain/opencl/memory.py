@@ -18,6 +18,10 @@ _HALF = re.compile(r"v(load|store)(a?)_half(2|3|4|8|16)?(?:_rt([ezpn]))?")
 _DIRECTIONS = {None: "0", "e": "0", "p": "1", "n": "-1", "z": "# < 0 ? 1 : -1"}
 
 _ATOMIC = re.compile(r"atom(ic)?_(add|sub|min|max|and|or|xor|inc|dec|xchg|cmpxchg)")
+_ATOMIC_OBJECT = re.compile(
+    r"atomic_(store|exchange|fetch_(?:add|sub|min|max|and|or|xor)|compare_exchange_(?:weak|strong))"
+    r"(_explicit)?"
+)
 
 
 def overloads(name: str) -> Iterator[str]:
@@ -39,6 +43,8 @@ def overloads(name: str) -> Iterator[str]:
                 yield from _stores(name, element, "half", width, stride, store)
     elif match := _ATOMIC.fullmatch(name):
         yield from _atomics(name, match[2])
+    elif match := _ATOMIC_OBJECT.fullmatch(name):
+        yield _atomic_object(name, match[1], bool(match[2]))
     elif name in ("async_work_group_copy", "async_work_group_strided_copy"):
         yield from _copies(name)
 
@@ -87,6 +93,17 @@ def _atomics(name: str, operation: str) -> Iterator[str]:
         if operation == "xchg":
             swap = f"as_float({name}((volatile {space} int *)p, as_int(x)))"
             yield function("float", name, f"volatile {space} float *p, float x", swap)
+
+
+def _atomic_object(name: str, operation: str, explicit: bool) -> str:
+    """A macro over clang's own function. A scope, if one is given, falls into the `...`."""
+    comparing = operation.startswith("compare")
+    operands = "p, expected, x" if comparing else "p, x"
+    orders = ["order", "failure"] if comparing else ["order"]
+    parameters = ", ".join([operands, *orders, "..."]) if explicit else operands
+    given = ", ".join(orders if explicit else ["__ATOMIC_SEQ_CST"] * len(orders))
+    call = f"__opencl_atomic_{operation}({operands}, {given}, __LW_SCOPE)"
+    return f"#if __OPENCL_C_VERSION__ >= 200\n#define {name}({parameters}) {call}\n#endif"
 
 
 def _copies(name: str) -> Iterator[str]:

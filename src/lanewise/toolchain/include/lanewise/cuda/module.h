@@ -2,6 +2,8 @@
 #pragma clang system_header
 #include "device.h"
 
+#include <initializer_list>
+
 typedef long clock_t;
 typedef unsigned uint;
 typedef unsigned short ushort;

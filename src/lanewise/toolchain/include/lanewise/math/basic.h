@@ -41,6 +41,9 @@ FUNCTION real __lw_within(real x, real low, real high) {
 
 FUNCTION bool __lw_is_negative(real x) { return (signed_word)BITS(x) < 0; }
 FUNCTION bool __lw_is_finite_nonzero(real x) { return (ABS(x) < INF) & (x != 0); }
+FUNCTION bool __lw_is_positive_normal(real x) {
+    return BITS(x) - BITS(SMALLEST_NORMAL) < BITS(INF) - BITS(SMALLEST_NORMAL);
+}
 
 // Negates x if the lowest bit of `count` is set.
 FUNCTION real __lw_flip(real x, word count) { return REAL(BITS(x) ^ count << SIGN_SHIFT); }
@@ -110,7 +113,12 @@ FUNCTION real __lw_fmod(real x, real y) {
     return r;
 }
 
-FUNCTION real __lw_remainder(real x, real y) { return __lw_libm_remainder(x, y); }
+FUNCTION real __lw_remainder(real x, real y) {
+    real r = FMA(-RINT(x / y), y, x);
+    r = r == 0 ? COPYSIGN(0, x) : r;
+    if (RARELY(!(2 * ABS(r) < ABS(y)))) r = __lw_libm_remainder(x, y);
+    return r;
+}
 
 // Keeps seven bits of the quotient.
 FUNCTION real __lw_remquo(real x, real y, int *quotient) {

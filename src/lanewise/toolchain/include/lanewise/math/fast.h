@@ -11,8 +11,7 @@ FUNCTION float __lw_fast_exp10(float x) { return __lw_fast_exp2(x * __LW_LOG2_10
 
 FUNCTION float __lw_fast_pow(float x, float y) {
     float e, f = __lw_log_reduce(x, &e);
-    float log2 = FMA(FMA(f * f, __lw_log_poly(f), f), __LW_LOG2_E, e);
-    return __lw_fast_exp2(y * __lw_log_finish(x, log2));
+    return __lw_fast_exp2(y * FMA(FMA(f * f, __lw_log_poly(f), f), __LW_LOG2_E, e));
 }
 
 // sin(x - shift * pi). Far angles lose their meaning, but the result stays within [-1, 1].

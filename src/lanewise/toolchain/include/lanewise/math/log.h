@@ -1,12 +1,22 @@
 // Logarithms and inverse hyperbolic functions.
 
+// ln 2 in two positive parts, the first so short that its product with an exponent is exact.
+#define __LW_SHORT_LN2 PICK(0x1.62e4p-1f, 0x1.62e42fefa38p-1)
+#define __LW_SHORT_LN2_LO (__LW_LN2 - __LW_SHORT_LN2 + __LW_LN2_LO)
+
 // Returns f and sets *e, where x = 2^e (1 + f) and 1 + f lies within a factor sqrt(2) of one.
+// Unless x is positive and finite, *e is the infinity or NaN that its logarithm is.
 FUNCTION real __lw_log_reduce(real x, real *e) {
-    bool subnormal = x < SMALLEST_NORMAL;
-    word bits = BITS(subnormal ? x * 0x1p60f : x);
-    word exponent = (bits + (BITS(1) - BITS(__LW_SQRT2 / 2))) >> MANTISSA;
-    *e = REAL(exponent | BITS(ROUNDER)) - (subnormal ? ROUNDER + BIAS + 60 : ROUNDER + BIAS);
-    return REAL(bits - (exponent << MANTISSA) + BITS(1)) - 1;
+    real offset = ROUNDER + BIAS;
+    if (RARELY(!__lw_is_positive_normal(x))) {
+        offset = x > 0 ? offset + 60 : NOT_A_NUMBER;
+        offset = x == 0 ? INF : offset;
+        offset = x == INF ? -INF : offset;
+        x *= 0x1p60f;
+    }
+    word exponent = (BITS(x) + (BITS(1) - BITS(__LW_SQRT2 / 2))) >> MANTISSA;
+    *e = REAL(exponent | BITS(ROUNDER)) - offset;
+    return REAL(BITS(x) - (exponent << MANTISSA) + BITS(1)) - 1;
 }
 
 // log(1 + f) - f + small
@@ -19,38 +29,33 @@ FUNCTION real __lw_log_rest(real f, real small) {
 #endif
 }
 
-// A logarithm of x, given what it is when x is positive and finite.
-FUNCTION real __lw_log_finish(real x, real ordinary) {
-    real r = x < INF ? ordinary : x;
-    r = x < 0 ? NOT_A_NUMBER : r;
-    return x == 0 ? -INF : r;
-}
-
 FUNCTION real __lw_log(real x) {
     real e, f = __lw_log_reduce(x, &e);
     real of_f = PICK(FMA(f * f, __lw_log_poly(f), f), f + __lw_log_rest(f, e * __LW_LN2_LO));
-    return __lw_log_finish(x, FMA(e, __LW_LN2, of_f));
+    return FMA(e, __LW_LN2, of_f);
 }
 
 FUNCTION real __lw_log2(real x) {
     real e, f = __lw_log_reduce(x, &e);
     real rest = __lw_log_rest(f, f * (__LW_LOG2_E_LO / __LW_LOG2_E));
-    return __lw_log_finish(x, e + FMA(f, __LW_LOG2_E, rest * __LW_LOG2_E));
+    return e + FMA(f, __LW_LOG2_E, rest * __LW_LOG2_E);
 }
 
 FUNCTION real __lw_log10(real x) {
     real e, f = __lw_log_reduce(x, &e);
     real rest = __lw_log_rest(f, f * (__LW_LOG10_E_LO / __LW_LOG10_E));
-    real of_f = FMA(f, __LW_LOG10_E, FMA(rest, __LW_LOG10_E, e * __LW_LOG10_2_LO));
-    return __lw_log_finish(x, FMA(e, __LW_LOG10_2, of_f));
+    const real per_e = PICK(0x1.3441p-2f, 0x1.34413509f7p-2);  // short, as above
+    real small = FMA(rest, __LW_LOG10_E, e * (__LW_LOG10_2 - per_e + __LW_LOG10_2_LO));
+    return FMA(e, per_e, FMA(f, __LW_LOG10_E, small));
 }
 
 // log(1 + x) + doublings * ln 2
 FUNCTION real __lw_log1p_doubled(real x, real doublings) {
     real u = 1 + x, e, f = __lw_log_reduce(u, &e);
     e += doublings;
-    real rest = __lw_log_rest(f, FMA(e, __LW_LN2_LO, (x - (u - 1)) / u));
-    return __lw_log_finish(u, FMA(e, __LW_LN2, f + rest));
+    real lost = (x - (u - 1)) / u;
+    real rest = __lw_log_rest(f, FMA(e, __LW_SHORT_LN2_LO, lost == lost ? lost : 0));
+    return FMA(e, __LW_SHORT_LN2, f + rest);
 }
 
 FUNCTION real __lw_log1p(real x) { return COPYSIGN(__lw_log1p_doubled(x, 0), x); }

@@ -16,10 +16,9 @@ FUNCTION pair __lw_long_log(real x) {
 #else
     pair of_s = __lw_pair(s, FMA(z * s, __lw_atanh_poly(z), small));
 #endif
-    // A short first part of ln 2 makes its product with e exact.
-    const real ln2 = PICK(0x1.62e4p-1f, 0x1.62e42fefa38p-1), ln2_lo = __LW_LN2 - ln2 + __LW_LN2_LO;
-    real whole = e * ln2, hi = FMA(2, of_s.hi, whole);
-    return __lw_ordered_sum(hi, FMA(2, of_s.lo, FMA(e, ln2_lo, FMA(2, of_s.hi, whole - hi))));
+    real whole = e * __LW_SHORT_LN2, hi = FMA(2, of_s.hi, whole);
+    real lo = FMA(e, __LW_SHORT_LN2_LO, FMA(2, of_s.hi, whole - hi));
+    return __lw_ordered_sum(hi, FMA(2, of_s.lo, lo));
 }
 
 // |x|^y for finite nonzero x and finite y.
@@ -33,7 +32,7 @@ FUNCTION real __lw_pow(real x, real y) {
     // The exponent is usually a constant, and then this test costs nothing.
     if ((y == 2) | (y == 3)) return x * x * (y == 3 ? x : 1);
     real r = __lw_ordinary_power(x, __lw_pair(y, 0));
-    if (RARELY(!((x > 0) & (x < INF) & (ABS(y) < INF)))) {
+    if (RARELY(!(__lw_is_positive_normal(x) & (ABS(y) < 0x1p100f)))) {
         real a = ABS(x), extreme = (a > 1) == (y > 0) ? INF : 0;
         bool whole = RINT(y) == y, odd = whole & (RINT(0.5f * y) != 0.5f * y);
         r = (a == 0) | (a == INF) | (ABS(y) == INF) ? extreme : r;
@@ -76,7 +75,7 @@ FUNCTION real __lw_rsqrt(real x) {
 #if IS_DOUBLE
     real e = FMA(-x, y * y, 1);
     y = FMA(y * e, FMA(FMA(FMA(35.0f / 128, e, 5.0f / 16), e, 3.0f / 8), e, 0.5f), y);
-    if (RARELY(!((x > 0x1p-120f) & (x < 0x1p120f)))) y = 1 / SQRT(x);
+    if (RARELY(BITS(x) - BITS(0x1p-120f) > BITS(0x1p120f) - BITS(0x1p-120f))) y = 1 / SQRT(x);
     return y;
 #else
     real e = FMA(-x * y, y, 1), better = FMA(0.5f * y, e, y);
@@ -104,7 +103,7 @@ FUNCTION real __lw_cbrt(real x) {
     real slope = y * y, root = a * slope;
     root = FMA(FMA(-root * root, root, a), slope * __LW_THIRD, root);
     root = COPYSIGN(root * (tiny ? 0x1p-40f : 1.0f), x);
-    return __lw_is_finite_nonzero(x) ? root : x;
+    return x + x == x ? x : root;  // zero and infinity
 }
 
 FUNCTION real __lw_rcbrt(real x) {
@@ -121,11 +120,20 @@ FUNCTION real __lw_norm_scale(real largest) {
     return REAL(2 * BITS(1) - exponent);
 }
 
+// Whether a sum of squares has neither overflowed nor lost digits to underflow.
+FUNCTION bool __lw_safe_square(real sum) {
+    const real least = PICK(0x1p-100f, 0x1p-960);
+    return BITS(sum) - BITS(least) < BITS(INF) - BITS(least);
+}
+
 FUNCTION real __lw_hypot(real x, real y) {
-    real a = ABS(x), b = ABS(y), scale = __lw_norm_scale(__lw_at_least(a, b));
-    real u = a * scale, v = b * scale;
-    real r = SQRT(FMA(u, u, v * v)) * REAL(2 * BITS(1) - BITS(scale));
-    return (a == INF) | (b == INF) ? INF : r;
+    real sum = FMA(x, x, y * y), r = SQRT(sum);
+    if (RARELY(!__lw_safe_square(sum))) {
+        real a = ABS(x), b = ABS(y), scale = __lw_norm_scale(__lw_at_least(a, b));
+        r = SQRT(FMA(a * scale, a * scale, b * scale * (b * scale))) / scale;
+        r = (a == INF) | (b == INF) ? INF : r;
+    }
+    return r;
 }
 
 // The length of a vector, or its reciprocal.

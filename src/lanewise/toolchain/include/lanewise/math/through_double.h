@@ -11,6 +11,30 @@ LIBM(yn, int, double);
 
 FUNCTION double __lw_tgamma(double x) { return __lw_libm_tgamma(x); }
 FUNCTION double __lw_lgamma(double x) { return __lw_libm_lgamma(x); }
+
+// Stirling's series at x + 8, brought back to x. It cancels near 1 and 2, but not past what a
+// float keeps.
+FUNCTION double __lw_rough_lgamma(double x) {
+    double y = x + 8, t = 1 / y, z = t * t;
+    double series = FMA(FMA(1. / 156, z, -691. / 360360), z, 1. / 1188);
+    series = FMA(FMA(FMA(FMA(series, z, -1. / 1680), z, 1. / 1260), z, -1. / 360), z, 1. / 12);
+    double u = x * (x + 7), rising = u * (u + 6) * ((u + 10) * (u + 12));
+    return FMA(y - 0.5, __lw_log(y), -y) - __lw_log(rising / (__LW_SQRT_PI * __LW_SQRT2)) + series * t;
+}
+
+FUNCTION float __lw_lgamma(float x) {
+    float r = __lw_rough_lgamma(x);
+    r = (x == 1) | (x == 2) ? 0 : r;
+    if (RARELY(!((x > 0) & (x < 1e30f)))) r = __lw_libm_lgamma(x);
+    return r;
+}
+
+FUNCTION float __lw_tgamma(float x) {
+    float r = __lw_exp(__lw_rough_lgamma(x));
+    if (RARELY(!((x > 0) & (x < 1e30f)))) r = __lw_libm_tgamma(x);
+    return r;
+}
+
 FUNCTION double __lw_j0(double x) { return __lw_libm_j0(x); }
 FUNCTION double __lw_j1(double x) { return __lw_libm_j1(x); }
 FUNCTION double __lw_y0(double x) { return __lw_libm_y0(x); }

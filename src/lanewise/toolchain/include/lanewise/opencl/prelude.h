@@ -7,7 +7,7 @@
 #include "../math/narrow.h"
 
 #define __LW_BUILTIN __LW_INLINE __attribute__((overloadable))
-#define __OPENCL_VERSION__ 120
+#define __OPENCL_VERSION__ __OPENCL_C_VERSION__
 
 typedef unsigned char uchar;
 typedef unsigned short ushort;
@@ -149,11 +149,13 @@ __LW_BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
 __LW_BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { mem_fence(flags); }
 __LW_BUILTIN void prefetch(const __global void *address, size_t count) {}
 
+#include "groups.h"
+#if __OPENCL_C_VERSION__ >= 200
+#include "atomics.h"
+#endif
+
 // For the generated functions. They hold no double literals, which an option can make floats.
 #define __lw_pi (0x3243f6a8885a3UL / (double)0x1000000000000UL)
-
-__LW_BUILTIN bool __lw_safe_square(float d) { return (d > 0x1p-100f) & (d < INFINITY); }
-__LW_BUILTIN bool __lw_safe_square(double d) { return (d > 0x1p-960) & (d < INFINITY); }
 
 __LW_BUILTIN ushort __lw_half_bits(float x, int direction) {
     _Float16 nearest = x;

@@ -1,0 +1,122 @@
+"""The clang step: files as people save them, options, headers and errors."""
+
+import codecs
+
+import numpy as np
+import pytest
+
+import lanewise as lw
+from lanewise.toolchain.frontend import compile_to_ir
+from lanewise.toolchain.source import clean
+
+SOURCE = '// 注释\nextern "C" __global__ void k(int *out) {\n    *out = __LINE__;\n}\n'
+SAVED = {
+    "bom": codecs.BOM_UTF8 + SOURCE.encode(),
+    "crlf": SOURCE.replace("\n", "\r\n").encode(),
+    "gbk": SOURCE.replace("    ", "\u3000").encode("gbk"),
+    "latin-1": SOURCE.replace("注释", "l'été").replace("    ", "\xa0\xa0").encode("latin-1"),
+    "pasted": SOURCE.replace("    ", "\xa0\u200b\u2003").encode(),
+    "utf-16": SOURCE.encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("kind", SAVED)
+def test_files_as_people_save_them(kind):
+    assert "store i32 3," in compile_to_ir(SAVED[kind]).ir
+
+
+def test_cleaning_leaves_literals_comments_and_templates_alone():
+    kept = [
+        'puts("a\xa0b << <1>> >()"); // \xa0 << <',
+        "A<B<C<int>> > x; friend O &operator<< <>(O &, A); int à = 1'000; char c = '\"';",
+        'R"x(")\xa0)x"',
+    ]
+    for text in kept:
+        assert clean(text) == text.encode()
+    assert clean("k << <n / 2, f(x) >> > (a);") == b"k <<< n / 2, f(x) >>>  (a);"
+
+
+def test_headers_are_found_beside_the_file_and_reported(tmp_path):
+    home, library = tmp_path / '我的 "code"', tmp_path / "a library"
+    for folder, name in ((home, "near.h"), (library, "far.h")):
+        folder.mkdir()
+        (folder / name).write_bytes(codecs.BOM_UTF8 + b"// \xb5\r\n")
+    source = '#include "near.h"\n#include <far.h>\n#include <cstdint>\n'
+    result = compile_to_ir(source, str(home / "k.cu"), include_dirs=[library])
+    assert result.includes == (home / "near.h", library / "far.h")
+
+
+def test_errors_have_the_users_file_and_line():
+    with pytest.raises(lw.CompileError, match=r"^my 文件\.cu:2:\d+: error: .*'missing'"):
+        compile_to_ir(
+            "__global__ void k(int *x) {\n *x = missing;\n}", "my 文件.cu", options=["-DA"]
+        )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["--magic"], "--magic"), (["-D"], "needs a value"), (["-DA=1\nint b;"], "line break")],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(lw.CompileError, match=message):
+        compile_to_ir("", options=options)
+
+
+def test_a_huge_source_is_refused():
+    with pytest.raises(lw.CompileError, match="limit of 32 MiB"):
+        compile_to_ir(b" " * (33 << 20))
+
+
+def test_options_and_names_that_the_headers_use_too(cpu):
+    source = """#include <cuda_fp16.h>
+        typedef unsigned long long uint64_t;
+        struct pair { real word; };
+        real unannotated(pair p) { return expf(p.word) * T + x; }
+        extern "C" __global__ void select(real *out) { assert(false); *out = unannotated({0}); }"""
+    options = ["-Dreal=float", "-D", "T=2", "--define-macro=x", "-DNDEBUG", "-default-device"]
+    out = np.zeros(1, np.float32)
+    lw.Module(source, options=[*options, "--std=c++14", "--use_fast_math"])["select"][1, 1](out)
+    assert out[0] == 3
+
+
+def test_products_are_fused_unless_told_otherwise(cpu):
+    source = """extern "C" __global__ void k(float *x) {
+        float a = x[0], b = x[1];
+        x[0] = __fadd_rn(__fmul_rn(a, a), b), x[1] = x[2] * x[2] + b;
+    }"""
+    x = np.array([1 + 2**-12, -1, 1 + 2**-12], np.float32)
+    lw.Module(source, options=["--fmad=false"])["k"][1, 1](x[:])
+    assert x[:2].tolist() == [2**-11, 2**-11]
+    x[:2] = x[2], -1
+    lw.Module(source)["k"][1, 1](x)
+    assert x[0] == 2**-11
+
+
+def test_the_standard_library_in_a_file_with_host_code(cpu):
+    module = lw.Module("""
+        #include <cassert>
+        #include <cfloat>
+        #include <cmath>
+        #include <cstdint>
+        #include <cuComplex.h>
+        #include <cuda/std/complex>
+        #include <limits>
+        #include <math_constants.h>
+        #include <type_traits>
+        using namespace std;
+        __global__ void k(double *out, int32_t n) {
+            static_assert(is_same_v<decltype(sqrt(2.f)), float>);
+            static_assert(is_same_v<decltype(pow(2.f, 2.)), double>);
+            assert(n > 0);
+            cuda::std::complex<double> z(0, n);
+            out[0] = std::sqrt(n) + pow(n, 2) + std::abs(-0.5f) + max(n, 1u) + std::isnan(n * 1.f);
+            out[1] = numeric_limits<float>::max() == FLT_MAX && M_PI == CUDART_PI;
+            out[2] = (z * z / (z + 4.)).imag();
+            out[3] = cuCabs(cuCdiv(make_cuDoubleComplex(3e200, 4e200), {0, 1e200}));
+        }
+        int main() { k<<<1, 1>>>(nullptr, max(1, 2) * rsqrtf(4) + erfinv(0.)); }""")
+    out = np.zeros(4)
+    module["k"][1, 1](out, 4)
+    assert out.tolist() == [22.5, 1, 2, 5]
+    with pytest.raises(lw.KernelFault, match=r":15: assertion `n > 0` failed"):
+        module["k"][1, 1](out, 0)
