@@ -55,3 +55,27 @@ def test_every_error_has_a_message_and_every_attribute_a_field():
     values = {n: properties.attribute(n) for n in ffi.typeof("cudaDeviceAttr").relements}
     zero = [name for name, value in values.items() if "Max" in name and not value]
     assert not zero and values["cudaDevAttrMaxBlockDimZ"] == 64
+
+
+def test_an_opencl_fault_and_an_image_are_reported(run):
+    source = r"""#include <CL/cl.h>
+        int main() {
+            cl_int status;
+            cl_device_id device;
+            clGetDeviceIDs(0, CL_DEVICE_TYPE_GPU, 1, &device, 0);
+            cl_context context = clCreateContext(0, 1, &device, 0, 0, 0);
+            clCreateImage2D(context, 0, 0, 8, 8, 0, 0, &status);
+            const char *text = "kernel void k(global int *p) {\n p[1] = 0; }";
+            cl_program program = clCreateProgramWithSource(context, 1, &text, 0, 0);
+            clBuildProgram(program, 0, 0, 0, 0, 0);
+            cl_kernel kernel = clCreateKernel(program, "k", 0);
+            cl_mem buffer = clCreateBuffer(context, 0, 4, 0, 0);
+            clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
+            cl_command_queue queue = clCreateCommandQueueWithProperties(context, device, 0, 0);
+            clEnqueueTask(queue, kernel, 0, 0, 0);
+            return status != CL_INVALID_OPERATION || clFinish(queue) != CL_OUT_OF_RESOURCES;
+        }"""
+    done = run("a.c", files={"a.c": source})
+    image, fault = done.stderr.splitlines()
+    assert "a.c:7: OpenCL's images" in image and ":2: out-of-bounds" in fault
+    assert done.returncode == 0

@@ -130,8 +130,8 @@ def test_a_left_out_feature_gets_one_line(make, line, feature):
 
 
 def test_so_does_one_that_c_lets_through_to_the_linker(make):
-    with pytest.raises(CompileError, match=r"\Aa\.c:2: error: .*images.*\Z"):
-        make("#include <CL/cl.h>\nint main() { clCreateImage2D(0); }", name="a.c")
+    with pytest.raises(CompileError, match=r"\Aa\.c:2: error: .*driver API.*\Z"):
+        make("#include <cuda.h>\nint main() { cuInit(0); }", name="a.c")
 
 
 @pytest.mark.parametrize(
@@ -139,6 +139,7 @@ def test_so_does_one_that_c_lets_through_to_the_linker(make):
     [
         ("\nint main() { return x; }", [], "a.cu:2:.*'x'"),
         ("int f(int); int main() { return f(1); }", [], r"undefined reference to `f\(int\)`"),
+        ("#include <helper_cuda.h>", [], "a.cu:1: .* Common folder"),
         ("cuComplex z;", [], "unknown type name 'cuComplex'"),
         ("int main() {}", ["-lnowhere"], "-lnowhere"),
     ],

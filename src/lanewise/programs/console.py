@@ -8,6 +8,7 @@ import traceback
 from typing import NoReturn
 
 from lanewise.errors import Error
+from lanewise.programs import observer
 
 libc = ctypes.CDLL(None)
 
@@ -15,6 +16,7 @@ _HELD_LIMIT = 1 << 16  # pieces
 
 # A GPU keeps what its kernels print until the host next waits for it.
 held: list[bytes] = []
+_complained_of: set[object] = set()
 
 
 def hold(text: bytes) -> None:
@@ -37,6 +39,13 @@ def complain(message: str) -> None:
     """Writes a line of ours to standard error."""
     with contextlib.suppress(OSError):
         os.write(2, os.fsencode(f"lanewise: {message}\n"))
+
+
+def complain_of_call(message: str) -> None:
+    """The same about the API call that is running: at its line, and only once for that line."""
+    if (place := observer.place()) not in _complained_of:
+        _complained_of.add(place)
+        complain(f"{place[0]}:{place[1]}: {message}" if place else message)
 
 
 def give_up(error: BaseException) -> NoReturn:

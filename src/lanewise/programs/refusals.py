@@ -7,8 +7,11 @@ from pathlib import Path
 
 from lanewise.errors import CompileError
 from lanewise.programs import gl_libraries
+from lanewise.toolchain.flags import INCLUDE
 from lanewise.toolchain.linker import UndefinedSymbols
 from lanewise.toolchain.places import locate, unescape
+
+_DRIVER = "the CUDA driver API"
 
 # Features, by the headers that bring them in.
 _HEADERS = {
@@ -26,25 +29,40 @@ _HEADERS = {
     r"thrust/.*": "Thrust",
     r"cub/.*": "CUB",
     r"(cutlass|cute)/.*": "CUTLASS",
-    r"mma\.h": "the tensor cores' API (WMMA)",
+    r"mma\.h": "the use of tensor cores",
     r"cuda_fp[468]\.h": "arithmetic on floats of 8 bits or fewer",
-    r"cuda(GL|EGL|Typedefs|Profiler)\.h": "the CUDA driver API",
+    r"cuda(GL|EGL|Typedefs|Profiler)\.h": _DRIVER,
     r"CL/cl_gl\w*\.h": "OpenCL's sharing with OpenGL",
     r"cuda/[\w/]*": "this part of libcu++",
 }
 
 # Features, by the names that programs use.
 _NAMES = {
-    r"CU(_\w+|DA_SUCCESS|DA_ERROR_\w+|(result|device|context|module|function|stream|event|mem)\w*)"
-    r"|cu(Init|(Device|Ctx|Module|Mem|Launch|Get|Stream|Event|Driver)[A-Zcs]\w+)": "the CUDA driver API",
-    r"nvcuda|wmma": "the tensor cores' API (WMMA)",
-    r"cl_(image|sampler|channel)\w*|cl\w*(Image|Sampler)\w*": "the use of images in OpenCL",
+    r"CU(_\w+|DA_SUCCESS|DA_ERROR_\w+|(result|device|context|module|function|stream|mem)\w*)": _DRIVER,
+    r"cu(Init|(Device|Ctx|Module|Mem|Launch|Get|Stream|Event|Driver)[A-Zcs]\w+)": _DRIVER,
+    r"nvcuda|wmma": "the use of tensor cores",
     r"cl\w*SVM\w*|clCreatePipe|clCreateProgramWithIL": "OpenCL 2",
     r"cudaIpc\w+": "sharing memory between processes",
     r"cuda\w*Mipmap\w*|tex\w+(Lod|Grad)": "the use of mipmaps",
     r"cuda\w*External\w+": "sharing with Vulkan and Direct3D",
     r"__cluster_dims__|this_cluster|cluster_group": "the use of block clusters",
     r"cudaStream(TailLaunch|FireAndForget)": "launching a kernel from device code",
+}
+
+# Headers that programs take for granted, and what to do without them.
+_ELSEWHERE = {
+    **dict.fromkeys(
+        ("CL/opencl.hpp", "CL/cl2.hpp", "CL/cl.hpp"),
+        "is not installed: Debian's opencl-clhpp-headers has the C++ bindings, as CL/opencl.hpp",
+    ),
+    **dict.fromkeys(
+        ("helper_cuda.h", "helper_functions.h", "helper_math.h", "helper_timer.h"),
+        "is not part of CUDA: pass the Common folder of NVIDIA's cuda-samples with -I",
+    ),
+    **dict.fromkeys(
+        ("windows.h", "Windows.h", "conio.h", "tchar.h"),
+        "belongs to Windows, and the program is built for Linux: remove it and what uses it",
+    ),
 }
 
 _SHOWN = 5  # errors
@@ -76,11 +94,17 @@ def explain(error: CompileError) -> CompileError:
             return Unsupported(file, line, feature)
 
     for file, line, message in _ERROR.findall(log):
+        if file.startswith(str(INCLUDE)):  # name the user's line that included it
+            file, line = next(
+                (p for p in places if not p[0].startswith(str(INCLUDE))), (file, line)
+            )
         if advice := gl_libraries.advise(message):
             return CompileError(f"{file}:{line}: error: {advice}")
         feature = None
         if missing := re.match(r"'(.+)' file not found", message):
             feature = _feature(_HEADERS, missing[1])
+            if advice := _ELSEWHERE.get(missing[1]):
+                return CompileError(f"{file}:{line}: error: {missing[1]} {advice}")
         elif unknown := _UNKNOWN_NAME.search(message):
             feature = _feature(_NAMES, unknown[1])
         elif _DEVICE_LAUNCH.search(message):

@@ -54,6 +54,7 @@ int main() {
     cudaArray_t plane;  // 1 2 3 4 over 5 6 7 8
     OK(cudaMallocArray(&plane, &format, 4, 2, cudaArraySurfaceLoadStore));
     OK(cudaMemcpy2DToArray(plane, 0, 0, counting, 16, 16, 2, cudaMemcpyHostToDevice));
+    OK(cudaMemcpy2DToArray(plane, 0, 0, counting, 0, 16, 1, cudaMemcpyHostToDevice));  // one row needs no pitch
     EXPECT(cudaMemcpy2DToArray(plane, 4, 0, counting, 16, 16, 2, cudaMemcpyDefault) == cudaErrorInvalidValue);
     EXPECT(at(create(over(plane), point), 2.9f, 1) == 7);
     EXPECT(at(create(over(plane), point), -9, 1e30f) == 5);

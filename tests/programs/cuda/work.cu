@@ -51,7 +51,7 @@ void launches() {
     EXPECT(cudaGetLastError() == cudaErrorInvalidValue);
     OK(cudaFuncSetAttribute(append, cudaFuncAttributeMaxDynamicSharedMemorySize, 50000));
     append<<<1, 1, 50000>>>(digits, 0);
-    OK(cudaGetLastError());
+    OK(cudaGetLastError() | cudaDeviceSynchronize());
 
     int grid, block, active, threads;
     cudaDeviceProp device;

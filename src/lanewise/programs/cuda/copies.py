@@ -59,8 +59,8 @@ def fill(target: Box, extent: Extent, value: int, size: int = 1) -> Work:
     return Work(C.cudaGraphNodeTypeMemset, partial(memory.fill, target, extent, pattern))
 
 
-def _rows(address: int, pitch: int, width: int) -> Box:
-    require(width <= pitch, "InvalidPitchValue")
+def _rows(address: int, pitch: int, width: int, height: int) -> Box:
+    require(width <= pitch or height == 1, "InvalidPitchValue")
     return Box(address, pitch)
 
 
@@ -76,7 +76,7 @@ def _copy_peer(dst: int, dst_device: int, src: int, src_device: int, size: int) 
 def _copy_2d(
     dst: int, dst_pitch: int, src: int, src_pitch: int, width: int, height: int, kind: int
 ) -> Work:
-    target, source = _rows(dst, dst_pitch, width), _rows(src, src_pitch, width)
+    target, source = _rows(dst, dst_pitch, width, height), _rows(src, src_pitch, width, height)
     return _copy(target, source, Extent(width, height), kind)
 
 
@@ -144,14 +144,14 @@ def _from_array(dst: int, src: int, x: int, y: int, size: int, kind: int) -> Wor
 def _to_array_2d(
     dst: int, x: int, y: int, src: int, pitch: int, width: int, height: int, kind: int
 ) -> Work:
-    target, source = arrays[dst].at(x, y, 0, width, height), _rows(src, pitch, width)
+    target, source = arrays[dst].at(x, y, 0, width, height), _rows(src, pitch, width, height)
     return _copy(target, source, Extent(width, height), _direction(kind, _TO_DEVICE))
 
 
 def _from_array_2d(
     dst: int, pitch: int, src: int, x: int, y: int, width: int, height: int, kind: int
 ) -> Work:
-    target, source = _rows(dst, pitch, width), arrays[src].at(x, y, 0, width, height)
+    target, source = _rows(dst, pitch, width, height), arrays[src].at(x, y, 0, width, height)
     return _copy(target, source, Extent(width, height), _direction(kind, _FROM_DEVICE))
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from lanewise.backends.interface import Dim3, Extent
 from lanewise.errors import KernelFault
-from lanewise.programs import clock, console, memory, observer
+from lanewise.programs import clock, console, memory
 from lanewise.programs.cuda import units
 from lanewise.programs.cuda.errors import CudaError, Fault, asynchronous, require
 from lanewise.programs.cuda.properties import DEFAULT_SHARED_BYTES, PROPERTIES
@@ -90,16 +90,11 @@ class _Kernels(dict[int, Kernel]):
 
 _kernels = _Kernels()
 units.on_reset.append(_kernels.clear)
-_refused_at: set[object] = set()
 
 
 def _refusal(why: str, name: str = "InvalidConfiguration") -> CudaError:
     """A GPU says nothing of this, and a program that checks nothing goes on to wrong results."""
-    if (place := observer.place()) not in _refused_at:
-        _refused_at.add(place)
-        console.complain(
-            (f"{place[0]}:{place[1]}: " if place else "") + f"a launch was refused: {why}"
-        )
+    console.complain_of_call(f"the launch was refused: {why}")
     return CudaError(name)
 
 

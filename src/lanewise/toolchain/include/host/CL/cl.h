@@ -1,4 +1,4 @@
-// The OpenCL 1.2 host API, without images. lanewise/programs/opencl implements it.
+// The OpenCL 1.2 host API. lanewise/programs/opencl implements it.
 #ifndef __OPENCL_CL_H
 #define __OPENCL_CL_H
 
@@ -189,6 +189,8 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, __LW_EVENTS);
 cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event);
 cl_int clEnqueueBarrier(cl_command_queue queue);
 cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events);
+
+#include <lanewise/cl_optional.h>
 
 __LW_END_C
 
