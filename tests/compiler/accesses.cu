@@ -117,3 +117,17 @@ KERNEL thread_for_each_row(const float *a, const float *x, float *y, int n) {
 KERNEL row_is_rewritten(float *a, int n) {
     for (int k = 1; k < n; k++) a[X * n + k] += a[X * n + k + 1] * 2;
 }
+
+// block 1: row 64, contiguous load 1
+KERNEL one_thread_in_each_block(const float *a, float *c) { c[blockIdx.x] = a[blockIdx.x]; }
+
+// block 7 9: row 64, contiguous load 1
+KERNEL odd_block_is_widened(const float *a, float *c, int n) { c[Y * n + X] = a[Y * n + X]; }
+
+// block 256: contiguous store 2, scattered store 0
+KERNEL halo(const float *a, float *c, int n) {
+    __shared__ float tile[20][20];
+    for (int k = threadIdx.x; k < 400; k += 256) tile[k / 20][k % 20] = a[k / 20 * n + k % 20];
+    __syncthreads();
+    c[X] = tile[n][threadIdx.x % 16];
+}

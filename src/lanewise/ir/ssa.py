@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from lanewise.ir.flow import Flow, Loop, closure, reverse_postorder
 from lanewise.ir.model import Block, Constant, Function, Instruction, Value, jump, known
@@ -10,6 +11,17 @@ from lanewise.ir.model import Block, Constant, Function, Instruction, Value, jum
 
 def retarget(instruction: Instruction, old: Block, new: Block) -> None:
     instruction.targets = [new if target is old else target for target in instruction.targets]
+
+
+def clone(function: Function) -> Function:
+    blocks = {block: Block(block.name) for block in function.blocks}
+    copies: dict[Value, Instruction] = {inst: inst.copy() for inst in function.instructions()}
+    for old, block in blocks.items():
+        block.phis, block.body = [copies[i] for i in old.phis], [copies[i] for i in old.body]
+    for copy in copies.values():
+        copy.operands = [copies.get(value, value) for value in copy.operands]
+        copy.targets = [blocks[target] for target in copy.targets]
+    return replace(function, blocks=list(blocks.values()))
 
 
 def split_block(function: Function, block: Block, index: int) -> Block:

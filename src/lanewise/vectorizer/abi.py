@@ -89,13 +89,14 @@ class Request(NamedTuple):
     block: Dim3
     target: Target
     boundscheck: bool = True
-    huge: bool = False  # a global thread index may not fit an int
+    huge: bool = False  # assume nothing about the grid, not even that thread indices fit an int
 
 
 class Description(NamedTuple):
     """What is needed to load and launch an object file, in a form that JSON can hold."""
 
-    layout: Layout
+    block: Dim3
+    layout: Layout  # its block may be wider than the launch's (see widening.py)
     fibers: str  # why each thread is a fiber; empty when threads run in lock step
     sites: list[Site]
     images: dict[str, Image]  # the variables that the code uses

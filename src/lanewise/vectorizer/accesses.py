@@ -2,19 +2,87 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lanewise.errors import CompileError
 from lanewise.ir import types
-from lanewise.ir.model import Block, Function, Instruction, defined_by
+from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer, known
 from lanewise.ir.types import Struct
 from lanewise.vectorizer import abi, ops
 from lanewise.vectorizer.divergence import interleaved
+from lanewise.vectorizer.ops import Linear
 
 _LONGEST_GROUP = 8
 
 Group = list[tuple[int, Instruction]]
 """Accesses that differ only by a constant displacement, each with that displacement."""
+
+
+def anchor_pointers(kernel: Function) -> None:
+    """Measure an argument's offsets from the pointer itself, not from its allocation's start.
+
+    The usual bounds check is then one compare of the index. The emitter turns to the true bounds
+    when that fails, so this is only for pointers that never merge with others.
+    """
+    mixed = {
+        value
+        for inst in kernel.instructions()
+        for position, value in enumerate(inst.operands)
+        if inst.op not in ops.ACCESSES or position != 1
+    }
+    b, replaced = ops.Builder(kernel, kernel.blocks[0]), dict[Instruction, Value]()
+    pieces = {inst.numbers[0]: inst for inst in b.block.body if inst.op == "argument"}
+    for before in [inst for inst in b.block.body if inst.op == "sub"]:
+        address = defined_by(before.operands[0], "argument")
+        size = pieces.get(address.numbers[0] + 16) if address else None
+        if address and size and size not in mixed:
+            address.flags = frozenset({"anchored"})
+            room = Instruction(
+                "argument", "i64", numbers=address.numbers, flags=frozenset({"room"})
+            )
+            b.block.body.insert(0, room)
+            replaced |= {
+                pieces[address.numbers[0] + 8]: address,
+                size: room,
+                before: integer("i64", 0),
+            }
+    kernel.substitute(replaced)
+    sums = (inst for inst in kernel.instructions() if inst.op == "add")
+    kernel.substitute({inst: inst.operands[1] for inst in sums if known(inst.operands[0]) == 0})
+    ops.tidy(kernel)
+
+
+def rejoin_divisions(function: Function) -> None:
+    """Turn `tile[i / n][i % n]` back into the plain index that it is."""
+    b = ops.Builder(function, function.blocks[0])
+    for block in function.blocks:
+        for access in [inst for inst in block.body if inst.op in ops.ACCESSES]:
+            terms, constant = ops.linear(access.operands[2])
+            extended = {e.operands[0]: e for t in terms if (e := defined_by(t, "zext", "sext"))}
+            for rest, outer in extended.items():
+                whole, quotient, divisor = _remainder_of(rest, extended) or (rest, rest, 0)
+                same_sign = divisor and {outer.op, extended[quotient].op} == {
+                    "zs"[defined_by(quotient, "sdiv") is not None] + "ext"
+                }
+                if same_sign and terms[extended[quotient]] == divisor * terms[outer]:
+                    with b.before(block, block.body.index(access)):
+                        terms[b.add(outer.op, "i64", whole)] = terms.pop(outer)
+                        del terms[extended[quotient]]
+                        access.operands[2] = b.total(Linear(terms, constant), "i64")
+                    break
+
+
+def _remainder_of(value: Value, others: Iterable[Value]) -> tuple[Value, Value, int] | None:
+    """The dividend, quotient and constant divisor, if the quotient is among `others`."""
+    for other in others:
+        quotient = defined_by(other, "udiv", "sdiv")
+        if quotient and (divisor := known(quotient.operands[1]) or 0) > 0:
+            expected = ops.linear(quotient.operands[0])
+            expected.terms[quotient] = -divisor
+            direct = defined_by(value, quotient.op[0] + "rem")
+            if ops.linear(value) == expected or (direct and direct.operands == quotient.operands):
+                return quotient.operands[0], quotient, divisor
+    return None
 
 
 def interleave_locals(function: Function) -> None:

@@ -14,6 +14,7 @@ from lanewise.ir.flow import Flow, Loop
 from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.ranges import trips
+from lanewise.vectorizer.regions import Region
 from lanewise.vectorizer.streams import pace
 
 _GLOBAL = ("argument", "variable")
@@ -40,17 +41,25 @@ def defer_atomics(kernel: Function) -> None:
                 atomic.flags, atomic.numbers = atomic.flags | {"deferred"}, (number,)
 
 
-def mark_walks(function: Function, flow: Flow, numbers: Iterator[int]) -> None:
+def mark_walks(regions: Iterable[Region]) -> None:
     """Flag `walks` the loads that move to the next element on each trip of a loop.
 
     If each lane walks a row of its own, one load a lane and a transpose can serve many trips. The
     loop gets `rewind` before it and `advance` at its end. A tile may also serve the next trip of an
     outer loop, so no store in the outermost one may reach it.
     """
-    for block, loop in flow.loop_of.items():
+    numbers = itertools.count(-1, -1)  # apart from those of deferred atomics
+    for region in regions:
+        _mark_walks(region.function, region.flow, numbers)
+
+
+def _mark_walks(function: Function, flow: Flow, numbers: Iterator[int]) -> None:
+    for block, loop in ((b, flow.loop_of[b]) for b in flow.order if b in flow.loop_of):
         for load in [inst for inst in block.body if inst.op == "load" and inst.flags <= {"leaps"}]:
             element, count = ops.accessed(load)
             size = types.size(element) * count
+            if defined_by(load.operands[0], "local"):
+                continue
             if trips(loop) < 3 or pace(load.operands[2], loop, flow) != size:
                 continue
             *_, scope = _outwards(loop)
@@ -79,7 +88,8 @@ def _known_accesses(instructions: Iterable[Instruction]) -> list[Instruction] | 
     """The accesses among `instructions`, provided that the array of each one is known."""
     accesses = []
     for inst in instructions:
-        if inst.op in ops.ACCESSES and defined_by(inst.operands[0], *ops.SOURCES):
+        start = defined_by(inst.operands[0], *ops.SOURCES) if inst.op in ops.ACCESSES else None
+        if start:
             accesses.append(inst)
         elif inst.op in ops.ACCESSES or (inst.op == "call" and "pure" not in inst.flags):
             return None
@@ -96,13 +106,20 @@ def _allow(
     """Test, at the end of `place`, that the array of `access` is apart from those of `others`."""
     b = ops.Builder(function, place)
 
+    def again(value: Value) -> Value:
+        if not isinstance(value, Instruction):
+            return value
+        operands = map(again, value.operands)
+        return b.add(value.op, value.type, *operands, name=value.name, numbers=value.numbers)
+
     def ends(of: Instruction) -> tuple[Value, Value]:
-        start, size = (
-            b.add(v.op, v.type, *v.operands, name=v.name, numbers=v.numbers)
-            if isinstance(v, Instruction)
-            else v
-            for v in of.operands[:2]
-        )
+        start, size = of.operands[:2]
+        assert isinstance(start, Instruction)
+        if start.op == "argument":
+            slot = start.numbers[0] - 8 * ("anchored" not in start.flags)
+            start, size = (b.add("argument", "i64", numbers=(slot + at,)) for at in (8, 16))
+        else:
+            start, size = again(start), again(size)
         return start, b.binary("add", start, size)
 
     origin = access.operands[0]
@@ -113,9 +130,8 @@ def _allow(
     }
     with b.before(place):
         apart: Value = integer("i1", 1)
-        for (start, end), (other, other_end) in zip(
-            itertools.repeat(ends(access)), map(ends, rivals.values())
-        ):
+        for rival in rivals.values():
+            (start, end), (other, other_end) = ends(access), ends(rival)
             clear = b.binary("or", b.compare("ule", end, other), b.compare("ule", other_end, start))
             apart = b.binary("and", apart, clear)
         b.add("allow", "void", apart, numbers=(number,))

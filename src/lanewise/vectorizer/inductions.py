@@ -26,11 +26,7 @@ def split_inductions(function: Function, shapes: Divergence) -> bool:
                 continue
             counter = Instruction("phi", phi.type, [integer(phi.type, 0)], [before, latch])
             with builder.before(latch):
-                following = builder.binary("add", counter, constant)
-                for term, factor in terms.items():
-                    following = builder.binary(
-                        "add", following, builder.binary("mul", term, factor)
-                    )
+                following = builder.total(ops.Linear({counter: 1, **terms}, constant), phi.type)
             counter.operands.append(following)
             header.phis[header.phis.index(phi)] = counter
             with builder.before(header, 0):

@@ -58,7 +58,7 @@ class Layout(NamedTuple):
 
 def block_limit(extent: int, huge: bool) -> int:
     """The most blocks along an axis. Unless the grid is `huge`, global thread ids fit an int."""
-    return (1 << 31) - 1 if huge else ((1 << 31) - 1) // extent
+    return (1 << 31) - 1 if huge else ((1 << 31) - 1024) // extent
 
 
 def longest_row(extent: int) -> int:
@@ -80,7 +80,7 @@ def tiled(block: Dim3, axis: int, length: int, lanes: int) -> Layout:
     """Rows of at most `length` lanes, as many as fill `lanes` or the block."""
     length = min(length, lanes, longest_row(block[axis]))
     one_row = Layout(block, axis, length, 1, round_up(block[axis], length))
-    return one_row._replace(rows=min(lanes // length, power_of_two(one_row.vectors), 8))
+    return one_row._replace(rows=min(lanes // length, power_of_two(one_row.vectors), 4))
 
 
 def linear(block: Dim3, lanes: int) -> Layout:

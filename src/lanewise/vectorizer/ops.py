@@ -164,6 +164,12 @@ class Builder:
             return inner.operands[0]
         return self.add(op, left.type, left, right)
 
+    def total(self, parts: Linear, kind: Type) -> Value:
+        value: Value = integer(kind, 0)
+        for term, factor in parts.terms.items():
+            value = self.binary("add", value, self.binary("mul", term, factor))
+        return self.binary("add", value, parts.constant)
+
     def compare(self, predicate: str, left: Value, right: Value | int) -> Value:
         right = integer(left.type, right) if isinstance(right, int) else right
         return self.add("icmp", "i1", left, right, name=predicate)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum
 
 from lanewise.ir import types
-from lanewise.ir.model import Instruction, defined_by
+from lanewise.ir.model import Instruction
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.divergence import Divergence, interleaved
 from lanewise.vectorizer.target import Target
@@ -24,11 +24,12 @@ class Pattern(Enum):
 
 def classify(access: Instruction, shapes: Divergence, target: Target) -> Pattern:
     pattern = _by_shape(access, shapes, target)
-    if "walks" in access.flags and pattern in (Pattern.SCATTERED, Pattern.SPACED):
+    uniform = all(shapes[bound].uniform for bound in access.operands[:2])
+    if "walks" in access.flags and uniform and pattern in (Pattern.SCATTERED, Pattern.SPACED):
         element, count = ops.accessed(access)
         step, reach = types.size(element), target.vector_bits // 8
         fills = shapes.layout is not None and shapes.layout.lanes >= reach // max(step, 4)
-        if fills and 2 * step * count <= reach and not defined_by(access.operands[0], "local"):
+        if fills and 2 * step * count <= reach:
             return Pattern.WALKING
     return pattern
 
@@ -51,7 +52,11 @@ def _by_shape(access: Instruction, shapes: Divergence, target: Target) -> Patter
     if offsets == tuple(range(0, step * len(offsets), step)) and (count == 1 or not stores):
         return Pattern.CONTIGUOUS
     extent = (max(offsets) - min(offsets)) // step + count
-    close = extent <= max(4, 2 * count) * len(offsets) and not any(at % step for at in offsets)
+    close = (
+        2 * extent * step <= count * len(offsets) * target.vector_bits // 8
+        and extent <= 16 * len(offsets)
+        and not any(at % step for at in offsets)
+    )
     dense = extent == count * len(offsets) == count * len(set(offsets))
     return (
         Pattern.SHUFFLED

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable
 
 import llvmlite.binding as llvm
@@ -24,11 +23,14 @@ from lanewise.vectorizer.emit.lanes import Unit
 from lanewise.vectorizer.emit.scalar import emit_scalar
 from lanewise.vectorizer.emit.writer import METADATA
 from lanewise.vectorizer.inductions import split_inductions
+from lanewise.vectorizer.layout import Dim3
 from lanewise.vectorizer.lower import lower
+from lanewise.vectorizer.polls import add_polls
 from lanewise.vectorizer.regions import split_regions
 from lanewise.vectorizer.specialize import specialize
 from lanewise.vectorizer.streams import mark_streams
 from lanewise.vectorizer.target import passes
+from lanewise.vectorizer.widening import widen
 
 Trace = Callable[[str, str], None]
 """Is shown each stage's name and text."""
@@ -80,6 +82,7 @@ class Compilation:
             reason = str(why) or "a barrier sits in irreducible control flow"
         pointers = enumerate(module.functions[request.kernel].parameters)
         return self.assemble(unit, code), abi.Description(
+            block=request.block,
             layout=unit.layout,
             fibers=reason,
             sites=list(unit.sites),
@@ -98,10 +101,25 @@ class Compilation:
         )
 
     def in_lock_step(self, functions: list[Function], prints: bool) -> tuple[Unit, list[str]]:
-        request, kernel = self.request, functions[0]
+        request, (kernel, *callees) = self.request, functions
         waits.mark_polling_calls(functions)
         waits.require_lock_step(functions)
+        warps = prints or waits.needs_warps(kernel)
+        alone = not (warps or callees or request.huge or waits.cooperates(kernel))
+        spare = ssa.clone(kernel) if alone else None
+        plan = self.plan(kernel, request.block, warps)
+        narrow = plan.layout.rows > 1 or not plan.layout.full or plan.layout.vectors == 1
+        if spare and narrow and (wider := widen(spare, request.block, plan.layout.axis)):
+            plan = min(plan, self.plan(spare, wider, warps), key=lambda each: each.cycles)
+        self.show("regions", [region.function for region in plan.regions], *plan.shapes)
+        unit = Unit(request.target, plan.layout, request.boundscheck, fibers=False)
+        code = emit_kernel(unit, plan.regions, plan.shapes, plan.sweep and not prints)
+        return unit, [code, *(self.scalar(unit, callee, is_kernel=False) for callee in callees)]
+
+    def plan(self, kernel: Function, block: Dim3, warps: bool) -> costs.Plan:
         separate_choices(kernel)
+        accesses.anchor_pointers(kernel)
+        accesses.rejoin_divisions(kernel)
         accesses.interleave_locals(kernel)
         accesses.merge_neighbours(kernel)
         defer_atomics(kernel)
@@ -109,31 +127,13 @@ class Compilation:
         if split_inductions(kernel, whole):
             ops.tidy(kernel)
             whole = Divergence(ssa.close_loops(kernel), None)
-        ranges.annotate(whole.flow, request.block, request.huge)
+        ranges.annotate(whole.flow, block, self.request.huge)
         mark_streams(whole.flow)
-        waits.add_polls(kernel)
-        waits.require_meeting(whole.schedule, lambda inst: inst.op in ops.BARRIERS or None)
-        collectives = [inst for inst in kernel.instructions() if inst.op in ops.COLLECTIVES]
-        if len(collectives) > 1:
-            by_warp = Divergence(whole.flow, layout.linear(request.block, layout.WARP)).schedule
-            waits.require_meeting(
-                by_warp,
-                lambda i: (i.op, i.operands[0]) if i.op in ops.COLLECTIVES and i.operands else None,
-            )
-        warps = (
-            bool(collectives) or prints or any("volatile" in i.flags for i in kernel.instructions())
-        )
+        add_polls(kernel)
+        waits.require_meetings(whole, block)
         regions = split_regions(kernel, whole)
-        numbers = itertools.count(-1, -1)
-        for region in regions:
-            mark_walks(region.function, region.flow, numbers)
-        plan = costs.choose(regions, request.block, request.target, warps=warps)
-        self.show("regions", [region.function for region in regions], *plan.shapes)
-        unit = Unit(request.target, plan.layout, request.boundscheck, fibers=False)
-        code = [emit_kernel(unit, regions, plan.shapes, plan.sweep and not prints)]
-        return unit, code + [
-            self.scalar(unit, function, is_kernel=False) for function in functions[1:]
-        ]
+        mark_walks(regions)
+        return costs.choose(regions, block, self.request.target, warps=warps)
 
     def as_fibers(self, functions: list[Function]) -> tuple[Unit, list[str]]:
         request = self.request
@@ -147,7 +147,7 @@ class Compilation:
         accesses.interleave_locals(function)
         if Flow(function).reducible:
             ranges.annotate(ssa.close_loops(function), self.request.block, self.request.huge)
-        waits.add_polls(function)
+        add_polls(function)
         return emit_scalar(unit, function, is_kernel=is_kernel)
 
     def assemble(self, unit: Unit, code: list[str]) -> bytes:

@@ -10,6 +10,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from lanewise.ir.flow import Flow, Loop, closure
 from lanewise.ir.model import Block, Function, Instruction, Value, known
 from lanewise.vectorizer import ops
+from lanewise.vectorizer.divergence import Divergence
+from lanewise.vectorizer.layout import WARP, Dim3, linear
 from lanewise.vectorizer.schedule import Schedule
 
 
@@ -31,7 +33,27 @@ def require_lock_step(functions: list[Function]) -> None:
             raise NeedsFibers("a loop waits for another thread")
 
 
-def require_meeting(schedule: Schedule, key: Callable[[Instruction], object]) -> None:
+def needs_warps(kernel: Function) -> bool:
+    """Whether a vector must be exactly a warp. Old code relies on lock step through `volatile`."""
+    return any(i.op in ops.COLLECTIVES or "volatile" in i.flags for i in kernel.instructions())
+
+
+def cooperates(kernel: Function) -> bool:
+    return any(i.op in ops.BARRIERS or i.op == "shared" for i in kernel.instructions())
+
+
+def require_meetings(whole: Divergence, block: Dim3) -> None:
+    """The checks that need the shapes of a whole block."""
+
+    def partner(inst: Instruction) -> object:
+        return (inst.op, *inst.operands[:1]) if inst.op in ops.COLLECTIVES - {"active"} else None
+
+    _require_meeting(whole.schedule, lambda inst: inst.op in ops.BARRIERS or None)
+    if sum(inst.op in ops.COLLECTIVES for inst in whole.flow.home) > 1:
+        _require_meeting(Divergence(whole.flow, linear(block, WARP)).schedule, partner)
+
+
+def _require_meeting(schedule: Schedule, key: Callable[[Instruction], object]) -> None:
     """Threads on both sides of a branch must not wait for each other at separate instructions.
 
     `key` is equal for instructions that can pair up, and None for those that do not wait.
@@ -69,14 +91,6 @@ def add_yields(function: Function) -> None:
                 else [inst]
             )
         ]
-
-
-def add_polls(function: Function) -> None:
-    """Have every cycle that might not end look at the flag that stops a launch."""
-    for latch, header in Flow(function).retreating_edges:
-        counters = [phi.range for phi in header.phis if "counter" in phi.flags and phi.range]
-        if not any(high - low <= 1 << 16 for low, high in counters):
-            latch.body.insert(-1, Instruction("poll", "void"))
 
 
 def _polls(inst: Instruction) -> bool:

@@ -65,10 +65,7 @@ class Entry:
         self, grid: Dim3, dynamic_shared_bytes: int = 0, values: Sequence[int] = (0, 0, 0, 0)
     ) -> Callable[[bytes], None]:
         """A function that runs the whole grid on packed arguments, with the GIL released."""
-        block = self.description.layout.block
-        if self._for_huge_grids and any(
-            n > block_limit(b, False) for n, b in zip(grid, block, strict=True)
-        ):
+        if self._for_huge_grids and not self._suits(grid):
             return self._for_huge_grids().configure(grid, dynamic_shared_bytes, values)
         if 0 in grid:
             return lambda arguments: None
@@ -91,6 +88,19 @@ class Entry:
 
         return launch
 
+    def _blocks(self, grid: Dim3) -> list[int]:
+        """The grid in the blocks that really run, which may be wider than those asked for."""
+        extents = zip(grid, self.description.block, self.description.layout.block, strict=True)
+        return [-(-count * asked // real) for count, asked, real in extents]
+
+    def _suits(self, grid: Dim3) -> bool:
+        """Whether thread indices fit an int, and wider blocks would not stand mostly empty."""
+        asked, real = self.description.block, self.description.layout.block
+        counts = zip([*grid, *self._blocks(grid)], asked + real, strict=True)
+        if any(count > block_limit(extent, False) for count, extent in counts):
+            return False
+        return math.prod([*self._blocks(grid), *real]) <= 2 * math.prod([*grid, *asked]) + (1 << 18)
+
     def _plan(self, grid: Dim3, dynamic_size: int, values: Sequence[int]) -> Any:
         about, places = self.description, abi.offsets(self.slots)
         pointers = [
@@ -99,6 +109,7 @@ class Entry:
         reserve = round_up(about.stack_bytes, 64) + _STACK_MARGIN
         words = {
             "entry": self._code["lw_entry"],
+            **{f"blocks{axis}": count for axis, count in enumerate(self._blocks(grid))},
             **{f"grid{axis}": count for axis, count in enumerate(grid)},
             **{f"value{i}": value for i, value in enumerate(values)},
             "dynamic_size": dynamic_size,
@@ -141,14 +152,16 @@ class Entry:
             kind, message = Trap, fault.message or "the kernel trapped"
         else:
             message = _CAUSES[site.kind]
-        thread = None if site.kind == "split" else self.description.layout.thread(fault.slot)
+        layout, asked = self.description.layout, self.description.block
+        places = zip(fault.block, layout.block, layout.thread(fault.slot), asked, strict=True)
+        block, thread = zip(*(divmod(b * real + t, n) for b, real, t, n in places), strict=True)
         error = kind(
             message,
             kernel=self.name,
             file=site.file,
             line=site.line,
-            block=fault.block,
-            thread=thread,
+            block=block,
+            thread=None if site.kind == "split" else thread,
         )
         if isinstance(error, Trap):
             error.assertion = "assert" in message.lower()

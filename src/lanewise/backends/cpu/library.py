@@ -156,6 +156,7 @@ class Library:
 def _decode(fields: dict[str, Any], known: Mapping[str, abi.Image]) -> abi.Description:
     block, *rest = fields["layout"]
     fields["layout"] = Layout(tuple(block), *rest)
+    fields["block"] = tuple(fields["block"])
     fields["sites"] = [abi.Site(*site) for site in fields["sites"]]
     fields["images"] = {n: known.get(n) or abi.Image(*i) for n, i in fields["images"].items()}
     return abi.Description(**fields)

@@ -8,13 +8,14 @@ the test fails, the native runtime goes lane by lane, and faults only if a runni
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 from lanewise.ir import types
-from lanewise.ir.model import Instruction, defined_by
+from lanewise.ir.model import Instruction, Value, defined_by, width
 from lanewise.vectorizer import ops, ranges
 from lanewise.vectorizer.divergence import interleaved
 from lanewise.vectorizer.emit.guards import guard
-from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes
+from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes, allocation
 from lanewise.vectorizer.emit.writer import UNLIKELY, Reg, constant, sequence
 from lanewise.vectorizer.patterns import Pattern, classify
 
@@ -53,31 +54,68 @@ class Access:
         """The least offset at which `reach` bytes no longer fit."""
         return self.w.intrinsic("usub.sat", size, size, size.constant(reach - 1))
 
-    def check(self, offset: Reg) -> None:
-        """Fault unless every running lane is inside. `offset` is a scalar if they all share it."""
+    def bounds(self) -> tuple[Reg, Reg]:
+        """The bytes of the allocation that lie before `start`, and its whole size."""
+        lanes, origin = self.lanes, defined_by(self.start, "argument")
+        if origin and "anchored" in origin.flags:
+            return allocation(self.w, origin.numbers[0])
+        size = lanes.first(self.size) if lanes.alone else lanes.either(self.size)
+        return size.constant(0), size
+
+    def quick_test(self, reach: int, span: int = 0) -> tuple[Value, Reg]:
+        """An index, and a limit below which `reach` bytes at its offset are surely inside.
+
+        Where it can, this tests the index that the user wrote: that is narrower than the offset,
+        and a row of `span` further indices that passes cannot wrap round.
+        """
+        w, size = self.w, self.lanes.first(self.size)
+        terms, extra = ops.linear(self.offset)
+        if len(terms) == 1 and extra >= 0:
+            (term, scale), *_ = terms.items()
+            extension = defined_by(term, "sext", "zext")
+            if extension and width(index := extension.operands[0]) == 32 and 0 < scale < 1 << 30:
+                count = w.binary(
+                    "udiv", w.binary("add", self.limit(size, reach + extra), scale - 1), scale
+                )
+                most = count.constant((1 << 31) - span // scale)
+                return index, w.resize(w.intrinsic("umin", count, count, most), "i32")
+        return self.offset, self.limit(size, reach)
+
+    def check(self, *, scalar: bool) -> None:
+        """Fault unless every running lane is inside. With `scalar`, they all share one offset."""
         lanes, w = self.lanes, self.w
         if self.safe or not lanes.unit.boundscheck:
             return
-        size = lanes.first(self.size) if lanes.alone else lanes.either(self.size)
-        limit = self.limit(size, self.bytes)
-        if offset.lanes or limit.lanes:
-            offset, limit = (r if r.lanes else w.splat(r, lanes.count) for r in (offset, limit))
-        outside = w.compare("uge", offset, limit)
-        outside = w.both(lanes.mask, outside) if outside.lanes else outside
-        with w.when(w.any(outside), UNLIKELY, returns=False):
-            lane = w.lowest(outside) if outside.lanes else lanes.leader()
-            lanes.fault(
-                self.site(), lane, *(w.extract(r, lane) if r.lanes else r for r in (offset, size))
-            )
+        form = lanes.first if scalar else lanes.vector
+
+        def wide(reg: Reg) -> Reg:
+            return reg if scalar or reg.lanes else w.splat(reg, lanes.count)
+
+        def outside(offset: Reg, limit: Reg) -> Reg:
+            found = w.compare("uge", offset, wide(limit))
+            return found if scalar else w.both(lanes.mask, found)
+
+        with ExitStack() as doubt:
+            if scalar or lanes.shapes[self.size].uniform:
+                index, limit = self.quick_test(self.bytes)
+                doubt.enter_context(w.when(w.any(outside(form(index), limit)), UNLIKELY))
+            before, size = self.bounds()
+            offset = w.binary("add", form(self.offset), wide(before))
+            bad = outside(offset, self.limit(size, self.bytes))
+            with w.when(w.any(bad), UNLIKELY, returns=False):
+                lane = lanes.leader() if scalar else w.lowest(bad)
+                details = (w.extract(reg, lane) if reg.lanes else reg for reg in (offset, size))
+                lanes.fault(self.site(), lane, *details)
 
     def address(self) -> Reg:
         """The checked address: one for a scalar access, otherwise one a lane."""
         lanes, w = self.lanes, self.w
         scalar = self.pattern is Pattern.SCALAR
+        self.check(scalar=scalar)
         offset = lanes.first(self.offset) if scalar else lanes.vector(self.offset)
-        self.check(offset)
         if self.inst.op == "load" and not scalar and not self.masked_gather:
-            offset = w.select(lanes.mask, offset, offset.constant(0))
+            start = w.binary("sub", constant("i64", 0), self.bounds()[0])
+            offset = w.select(lanes.mask, offset, w.splat(start, lanes.count))
         if self.unit:
             lane = lanes.leader() if scalar else sequence("i64", range(lanes.count))
             whole = w.binary("mul", w.binary("and", offset, -self.unit), lanes.count)
@@ -91,13 +129,15 @@ class Access:
     def masked_gather(self) -> bool:
         """Otherwise idle lanes read the allocation's first element, sparing a branch a lane."""
         lanes = self.lanes
-        known = lanes.unit.boundscheck and lanes.shapes[self.start].uniform
+        known = lanes.unit.boundscheck and all(
+            lanes.shapes[v].uniform for v in self.inst.operands[:2]
+        )
         return lanes.unit.target.gathers(self.step) or not known
 
     def across(self) -> Reg:
         """The checked address of one element of every lane's copy of a local array."""
         offset = self.lanes.first(self.offset)
-        self.check(offset)
+        self.check(scalar=True)
         return self.w.offset(self.base(), self.w.binary("mul", offset, self.lanes.count))
 
     def extent(self) -> int:
@@ -114,14 +154,14 @@ class Access:
         if overreads and not defined_by(self.start, "shared", "variable"):  # those have slack
             reach, self.safe = self.extent() * self.step, False
         everyone = lanes.mask == lanes.mask.constant(1) and reach == most - least + self.bytes
-        tests = [guard(lanes, self.offset)]
-        if not (self.safe and self.shape.proved) and (lanes.unit.boundscheck or not everyone):
-            limit = self.limit(lanes.first(self.size), reach)
-            for row in lanes.rows_of(self.offset):
-                tests.append(
-                    w.compare("ult", w.binary("add", lanes.first(self.offset, row), least), limit)
-                )
-        return w.both(*tests)
+        if (self.safe and self.shape.proved) or (everyone and not lanes.unit.boundscheck):
+            return guard(lanes, self.offset)
+        index, limit = self.quick_test(reach, most - least)
+        if lanes.shapes[index].varying:
+            index, limit = self.offset, self.limit(lanes.first(self.size), reach)
+        lowest = lanes.shapes[index].span[0]
+        firsts = (w.binary("add", lanes.first(index, row), lowest) for row in lanes.rows_of(index))
+        return w.both(guard(lanes, index), *(w.compare("ult", first, limit) for first in firsts))
 
     def row(self, row: int, distance: int = 0) -> Reg:
         first = self.w.offset(self.base(), self.lanes.first(self.offset, row))
@@ -150,13 +190,13 @@ class Access:
         lanes, w = self.lanes, self.w
         buffer = w.variable(f"[{_BUFFER_WORDS} x i64]", "lane buffer")
         places = [w.offset(buffer, 512 * (i + 1)) for i in range(self.count)]
-        for value, place in zip(
-            [lanes.frozen(self.offset), *values], [buffer, *places], strict=False
-        ):
+        before, size = self.bounds()
+        offsets = w.binary("add", lanes.frozen(self.offset), w.splat(before, lanes.count))
+        for value, place in zip([offsets, *values], [buffer, *places], strict=False):
             w.store(value, place)
         kind = lanes.count | self.step << 8 | self.count << 16 | lanes.unit.boundscheck << 24
         site = constant("i64", int(self.site().name) << 32 | kind)
-        bounds = f"{lanes.first(self.start)}, {lanes.first(self.size)}"
+        bounds = f"{w.binary('sub', lanes.first(self.start), before)}, {size}"
         arguments = f"{CONTEXT}, {buffer}, {bounds}, {w.bits(lanes.mask)}, {site}, {lanes.slot}"
         w.do(f"call void @lw_{self.inst.op}({arguments})")
         return [] if values else [w.load(self.element, lanes.count, place) for place in places]

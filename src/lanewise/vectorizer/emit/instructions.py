@@ -9,7 +9,7 @@ from lanewise.ir.model import Instruction, Value, known, scalar_type, width
 from lanewise.vectorizer import abi, ops
 from lanewise.vectorizer.divergence import interleaved
 from lanewise.vectorizer.emit import arithmetic, atomics, calls, collectives, memory, tiles
-from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes, context_word
+from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes, allocation, argument, context_word
 from lanewise.vectorizer.emit.writer import UNLIKELY, Reg, Writer, constant, sequence
 
 
@@ -82,14 +82,12 @@ def _context(lanes: Lanes, inst: Instruction) -> None:
 
 
 def _argument(lanes: Lanes, inst: Instruction) -> None:
-    w, element = lanes.w, scalar_type(inst)
-    at = w.early(
-        "ptr", f"getelementptr i8, {context_word(w, 'arguments', 'ptr')}, i64 {inst.numbers[0]}"
-    )
-    stored = "i8" if element == "i1" else element
-    lanes.firsts[inst] = [
-        w.convert("trunc", w.early(stored, f"load {stored}, {at}, align 1"), element)
-    ]
+    w, at = lanes.w, inst.numbers[0]
+    if "room" in inst.flags:  # the bytes from an anchored pointer to the end of its allocation
+        before, size = allocation(w, at)
+        lanes.firsts[inst] = [w.intrinsic("usub.sat", size, size, before)]
+    else:
+        lanes.firsts[inst] = [argument(w, scalar_type(inst), at)]
 
 
 def _address(lanes: Lanes, inst: Instruction, pointer: Reg) -> None:

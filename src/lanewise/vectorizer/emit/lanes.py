@@ -239,3 +239,15 @@ def context_address(w: Writer, name: str) -> Reg:
 
 def context_word(w: Writer, name: str, element: str = "i64") -> Reg:
     return w.early(element, f"load {element}, {context_address(w, name)}")
+
+
+def argument(w: Writer, element: str, offset: int) -> Reg:
+    at = w.early("ptr", f"getelementptr i8, {context_word(w, 'arguments', 'ptr')}, i64 {offset}")
+    stored = "i8" if element == "i1" else element
+    return w.convert("trunc", w.early(stored, f"load {stored}, {at}, align 1"), element)
+
+
+def allocation(w: Writer, offset: int) -> tuple[Reg, Reg]:
+    """How far into its allocation a pointer argument points, and that allocation's size."""
+    address, start, size = (argument(w, "i64", offset + at) for at in (0, 8, 16))
+    return w.binary("sub", address, start), size

@@ -20,7 +20,8 @@ from lanewise.toolchain import clang
 from lanewise.vectorizer import abi, target
 
 PLAN = """
-    entry grid0 grid1 grid2 value0 value1 value2 value3 dynamic_size dynamic_start
+    entry blocks0 blocks1 blocks2
+    grid0 grid1 grid2 value0 value1 value2 value3 dynamic_size dynamic_start
     shared_reserve stack_size stack_reserve fibers axis workers nanoseconds argument_bytes
     pointer_count watch
     """.split()
@@ -48,7 +49,9 @@ class Runtime:
             cache.fingerprint("backends/cpu/native"),
             *_macros(),
         ]
-        builder = llvm.JITLibraryBuilder().add_object_img(cache.fetch(key, lambda: _build(_SOURCES)))
+        builder = llvm.JITLibraryBuilder().add_object_img(
+            cache.fetch(key, lambda: _build(_SOURCES))
+        )
         for name in _EXPORTS:
             builder.export_symbol(name)
         self.library = builder.add_current_process().link(self.jit, "runtime")

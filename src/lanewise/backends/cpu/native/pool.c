@@ -71,7 +71,7 @@ static u64 claim(Context *c, u64 *first) {
 // Runs blocks from the one numbered `first`, as far as the end of their line; returns how many.
 static u64 run_line(Context *c, u64 first, u64 most) {
     Plan *plan = c->launch->plan;
-    u64 axis = plan->axis, *block = &c->block0, *grid = &c->grid0;
+    u64 axis = plan->axis, *block = &c->block0, *grid = &plan->blocks0;
     block[axis] = first % grid[axis], first /= grid[axis];
     block[!axis] = first % grid[!axis], block[2] = first / grid[!axis];
     if (plan->fibers) return run_fibers(c), 1;
@@ -187,7 +187,7 @@ static void catch_interrupts(void) {
 // Returns 0, a fault's number, INTERRUPTED or OUT_OF_MEMORY.
 long long lw_launch(Plan *plan, u64 arguments, int may_interrupt) {
     Launch l;
-    l.plan = plan, l.arguments = arguments, l.blocks = plan->grid0 * plan->grid1 * plan->grid2;
+    l.plan = plan, l.arguments = arguments, l.blocks = plan->blocks0 * plan->blocks1 * plan->blocks2;
     l.stop = l.status = l.helpers = l.last_helper = l.last_next = 0;
     u64 expected = plan->nanoseconds, began = now(), workers = l.blocks > 1 ? plan->workers : 1;
     // Fibers may wait for earlier blocks, so theirs start strictly in order.
