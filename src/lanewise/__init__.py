@@ -1,7 +1,8 @@
 """GPU kernels in Python, CUDA C++ or OpenCL C, on a GPU or on the CPU at SIMD speed."""
 
+import functools
 import importlib.util
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from lanewise.errors import (
     ArgumentError,
@@ -53,6 +54,12 @@ if TYPE_CHECKING:
     from lanewise.runtime.jit.kernel import PythonKernel, jit
     from lanewise.runtime.kernel import Kernel
     from lanewise.runtime.module import Module
+    from lanewise.runtime.numba_names import (
+        as_cuda_array,
+        get_current_device,
+        is_available,
+        select_device,
+    )
     from lanewise.runtime.stream import Event, Stream
 
 # A name's module is imported when the name is first used, which keeps start-up short.
@@ -75,6 +82,7 @@ _LAZY = {
     "runtime.jit.kernel": "PythonKernel jit",
     "runtime.kernel": "Kernel",
     "runtime.module": "Module",
+    "runtime.numba_names": "as_cuda_array get_current_device is_available select_device",
     "runtime.stream": "Event Stream",
 }
 _HOMES = {name: module for module, names in _LAZY.items() for name in names.split()}
@@ -84,7 +92,7 @@ def _load(module: str) -> Any:
     return importlib.import_module(f"{__name__}.{module}")
 
 
-_arithmetic.operators = lambda: cast(_arithmetic.Operators, _load("arrays.operators"))
+_arithmetic.operators = functools.cache(lambda: _load("arrays.operators"))
 
 if not TYPE_CHECKING:
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import lanewise as lw
-from lanewise.runtime import interop, layout, staging
+from lanewise.runtime import host_copy, interop, layout, pinning, staging, transfers
 
 RECORD = np.dtype([("x", "f4"), ("id", "i2"), ("v", "f8", (2,))], align=True)
 
@@ -120,8 +120,13 @@ def test_reshape_and_view_share_memory(device):
 def staged(device, monkeypatch):
     """Small pieces, and pinned memory wherever it exists, so that small arrays take that path."""
     monkeypatch.setattr(device.backend, "pins_memory", not device.backend.is_host)
-    for name, value in {"_WORTHWHILE": 64, "_SMALLEST_PIECE": 64, "_SLOT_BYTES": 1000}.items():
+    for name, value in {
+        "_WORTHWHILE": 64,
+        "_SMALLEST_PIECE": 64,
+        "_slot_bytes": lambda: 999,
+    }.items():
         monkeypatch.setattr(staging, name, value)
+    monkeypatch.setattr(transfers, "_SMALL", 0)
     staging._ring.cache_clear()
     yield
     lw.synchronize()
@@ -161,6 +166,29 @@ def test_large_copies_on_a_gpu(gpu):
         assert np.array_equal(array.T.copy().copy_to_host(), data.T)
         array[:, 1::2] = 7
         assert (array.copy_to_host()[:, 1::2] == 7).all()
+
+
+def test_large_host_copies_of_any_layout():
+    data = np.random.default_rng(1).integers(0, 255, (3001, 1501), np.uint8)
+    for source in (data, data[1:, 3:], data[::-1], data[:, ::2], data.T, data[:, :70]):
+        whole = np.zeros((source.shape[0] + 2, source.shape[1] + 2), np.uint8)
+        for target in (np.zeros(source.shape, np.uint8), whole[1:-1, 1:-1]):
+            host_copy.copy(target, source)
+            assert np.array_equal(target, source)
+        assert whole.sum() == source.sum()
+
+
+def test_results_never_share_memory_and_pinning_keeps_to_its_cap(device, monkeypatch):
+    monkeypatch.setattr(device.backend, "pins_memory", not device.backend.is_host)
+    monkeypatch.setenv("LANEWISE_PINNED_MB", "1")
+    monkeypatch.setattr(device, "result_pool", pinning.ResultPool(device.backend))
+    array, kept = lw.device_array(100_000, np.int32), []
+    for value in range(6):
+        array.fill(value)
+        kept.append(array.copy_to_host()[::2])
+        array.copy_to_host()
+        assert device.result_pool.lent_bytes + device.result_pool.idle_bytes <= 2**20
+    assert [set(result) for result in kept] == [{value} for value in range(6)]
 
 
 def test_boxes_are_few():

@@ -3,9 +3,11 @@
 The runtime caches, pools and validates, so a back end may trust its arguments. It reports
 failures as `lanewise.errors`. A back end's package has a module `device` whose `discover()`
 returns its `Backend`s, or raises `DeviceError` to say why there is none and how to get one.
-The module may also have `problems`, a list of reasons why there are not more.
+The module may also have `problems`, a list of reasons why there are not more, and
+`start(index)`, which is told before `discover` of a device that is about to be used.
 """
 
+import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -18,6 +20,8 @@ from lanewise.errors import DeviceError
 Dim3 = tuple[int, int, int]
 Bytes = NDArray[np.uint8]  # flat and contiguous
 Language = Literal["cuda", "opencl"]
+
+_NOTHING = ctypes.c_char * 0
 
 
 class Properties(NamedTuple):
@@ -47,6 +51,13 @@ class Window:
             "shape": (nbytes,),
             "data": (address, not writeable),
         }
+
+
+def address_of(data: NDArray[Any]) -> int:
+    try:  # three times as quick, but only for a dense array that can be written
+        return ctypes.addressof(_NOTHING.from_buffer(data))
+    except (TypeError, ValueError):
+        return data.ctypes.data
 
 
 class Buffer(ABC):
@@ -116,6 +127,15 @@ class Queue(ABC):
         A copy between buffers is only queued. If one side is `Bytes`, the call returns when it
         has finished with them.
         """
+
+    def write(self, buffer: Buffer, offset: int, data: bytes) -> None:
+        """`copy`, for a little dense data. A back end may have a quicker way."""
+        self.copy(Place(buffer, offset), Place(np.frombuffer(data, np.uint8)), Extent(len(data)))
+
+    def read(self, data: NDArray[Any], buffer: Buffer, offset: int) -> None:
+        """`copy`, into a dense array. A back end may have a quicker way."""
+        flat = np.frombuffer(data.reshape(-1).view(np.uint8), np.uint8)
+        self.copy(Place(flat), Place(buffer, offset), Extent(data.nbytes))
 
     @abstractmethod
     def fill(self, buffer: Buffer, offset: int, nbytes: int, pattern: bytes) -> None:
@@ -259,6 +279,7 @@ class Backend(ABC):
     null: Any  # the launch argument for a null pointer
     is_host = False  # its memory is the host's, and work has finished when the call returns
     pins_memory = False  # `allocate_pinned` works, and makes copies faster
+    pins_existing = False  # so does `pin`
     dlpack: tuple[int, int] | None = None  # DLPack's device type and number
 
     @property
@@ -282,6 +303,10 @@ class Backend(ABC):
 
     def allocate_pinned(self, nbytes: int) -> Buffer:
         """Page-locked host memory, whose `host` is set."""
+        raise NotImplementedError
+
+    def pin(self, host: Bytes) -> Buffer:
+        """Page-lock host memory, for as long as the buffer lives."""
         raise NotImplementedError
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:

@@ -158,19 +158,20 @@ def _adder(cuda: Any) -> Callable[..., None]:
 
 
 def _race(jobs: dict[str, Job], repeats: int = 1) -> dict[str, float]:
-    """Each job's median time with the wait for the GPU, after two runs to warm it up."""
-    medians = {}
-    for name, job in jobs.items():
-        times: list[float] = []
-        while len(times) < 7 or (len(times) < 500 and sum(times[2:]) < 0.1):
-            lw.synchronize()  # it waits for the peers too, since all share one context
-            start = time.perf_counter()
-            for _ in range(repeats):
-                job()
-            lw.synchronize()
-            times.append(time.perf_counter() - start)
-        medians[name] = statistics.median(times[2:]) / repeats
-    return medians
+    """Each job's median time, with the wait for the GPU. They take turns, as the machine drifts."""
+    times: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(3):
+        for name, job in jobs.items():
+            turn: list[float] = []
+            while len(turn) < 3 or (len(turn) < 200 and sum(turn[1:]) < 0.04):
+                lw.synchronize()  # it waits for the peers too, since all share one context
+                start = time.perf_counter()
+                for _ in range(repeats):
+                    job()
+                lw.synchronize()
+                turn.append(time.perf_counter() - start)
+            times[name] += turn[1:]
+    return {name: statistics.median(taken) / repeats for name, taken in times.items()}
 
 
 def _figure(seconds: float, nbytes: int) -> str:

@@ -109,11 +109,11 @@ class HostArrays:
 
     def _replace(self, position: int, argument: Any) -> Any:
         if isinstance(argument, tuple):
-            return tuple(self._replace(position, part) for part in argument)
+            make = getattr(argument, "_make", tuple)  # a named tuple keeps its class
+            return make(self._replace(position, part) for part in argument)
         if not isinstance(argument, np.ndarray):
             return argument
-        if type(argument) is not np.ndarray and isinstance(argument, np.ma.MaskedArray):
-            raise ArgumentError("a kernel cannot see a masked array's mask; pass array.filled()")
+        argument = host.plain(argument)
         self._any = True
         device, flags, dtype = self._stream.device, argument.flags, argument.dtype
         # A raw pointer does not say for sure whether it is written, so it gets a copy of what
@@ -150,8 +150,10 @@ class HostArrays:
             memory = self._stream.device.allocate(max(span[1] for span in group) - start)
             for _, _, address, data, array in group:
                 array.memory, array.strides, array.offset = memory, data.strides, address - start
+                array.forget()
             return
         first: dict[Any, Array] = {}
         for _, _, address, data, array in group:
             same = first.setdefault((address, data.shape, data.strides, data.dtype), array)
             array.memory = same.memory
+            array.forget()

@@ -41,6 +41,20 @@ class ArrayType:
 _array_type = functools.cache(ArrayType)
 
 
+class _Dense:
+    """What all new dense arrays of one shape and type have in common."""
+
+    def __init__(self, device: Device, shape: Shape, dtype: np.dtype[Any]) -> None:
+        if dtype.hasobject or dtype.kind in "SUT" or not dtype.itemsize:
+            raise ArgumentError(f"a device array holds numbers or records, not {dtype}")
+        self.nbytes = math.prod(shape) * dtype.itemsize
+        self.strides = layout.dense_strides(shape, dtype.itemsize)
+        self.type: ArrayType | None = None
+
+
+_dense = functools.lru_cache(maxsize=1024)(_Dense)
+
+
 class Array(NDArrayOperatorsMixin):
     """An N-dimensional array on a device. Slices and transposes share its memory."""
 
@@ -75,11 +89,15 @@ class Array(NDArrayOperatorsMixin):
         cls, device: Device, shape: Shape, dtype: np.dtype[Any], row_axes: int = 0
     ) -> "Array":
         """A new array in C order. If `row_axes` is not 0, that many form a padded row."""
-        if dtype.hasobject or dtype.kind in "SUT" or not dtype.itemsize:
-            raise ArgumentError(f"a device array holds numbers or records, not {dtype}")
+        dense = _dense(device, shape, dtype)
         if not row_axes or len(shape) <= row_axes:
-            memory = device.allocate(math.prod(shape) * dtype.itemsize)
-            return cls(device, memory, shape, layout.dense_strides(shape, dtype.itemsize), dtype)
+            memory = device.allocate(dense.nbytes)
+            array = cls(device, memory, shape, dense.strides, dtype)
+            if dense.type is None:
+                dense.type = array.type
+            else:
+                array._pointer, array._type = memory.buffer.pointer(0), dense.type
+            return array
         outer, row = shape[:-row_axes], shape[-row_axes:]
         step = layout.PITCH_ALIGNMENT
         pitch = -(-math.prod(row) * dtype.itemsize // step) * step
@@ -129,7 +147,13 @@ class Array(NDArrayOperatorsMixin):
             raise DeviceError(f"memory on {self.device} has no addresses")
         return self.buffer.address + self.offset
 
+    @property
+    def flags(self) -> dict[str, bool]:
+        return {"C_CONTIGUOUS": self.is_c_contiguous(), "F_CONTIGUOUS": self.is_f_contiguous()}
+
     def is_c_contiguous(self) -> bool:
+        if self._type is not None:
+            return self._type.layout == "C"
         return layout.is_dense(self.shape, self.strides, self.dtype.itemsize)
 
     def is_f_contiguous(self) -> bool:
@@ -172,7 +196,7 @@ class Array(NDArrayOperatorsMixin):
 
     def forget(self) -> None:
         """Make the next launch look at the memory again."""
-        self._type = self._pointer = None
+        self._type = self._pointer = self._layout = None
 
     # Views
 
@@ -242,13 +266,14 @@ class Array(NDArrayOperatorsMixin):
         The copy has finished on return, unless `ary` is pinned and a stream is given.
         """
         if ary is None:
-            ary, wait = host.result_for(self), True
+            ary = data = host.result_for(self)
+            wait = True
         else:
             if not isinstance(ary, np.ndarray) or not ary.flags.writeable:
                 raise ArgumentError("copy_to_host needs a NumPy array that can be written")
             self._check_match(ary)
-            wait = not stream
-        transfers.download(ary, self, self.device.resolve(stream), wait)
+            data, wait = host.plain(ary), not stream
+        transfers.download(data, self, self.device.resolve(stream), wait)
         return ary
 
     def copy_to_device(self, ary: "Array | ArrayLike", stream: StreamLike = None) -> None:
@@ -256,7 +281,7 @@ class Array(NDArrayOperatorsMixin):
 
         A host array may be changed on return, unless it is pinned and a stream is given.
         """
-        source = ary if isinstance(ary, Array) else np.asarray(ary)
+        source = ary if isinstance(ary, Array) else host.plain(ary)
         self._check_match(source)
         self._assign(source, stream)
 
@@ -318,6 +343,23 @@ class Array(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         return arithmetic.operators().apply(ufunc, method, *inputs, **options)
+
+    def __add__(self, other: Any) -> Any:
+        return self._binary(np.add, other)
+
+    def __sub__(self, other: Any) -> Any:
+        return self._binary(np.subtract, other)
+
+    def __mul__(self, other: Any) -> Any:
+        return self._binary(np.multiply, other)
+
+    def _binary(self, ufunc: np.ufunc, other: Any) -> Any:
+        """Spares the commonest operators NumPy's dispatch, which is slower than a launch."""
+        if type(other) is Array:
+            return arithmetic.operators().apply(ufunc, "__call__", self, other)
+        return (
+            NotImplemented if getattr(other, "__array_ufunc__", 1) is None else ufunc(self, other)
+        )
 
     def sum(self, axis: Any = None, **options: Any) -> Any:
         return self._reduce(np.add, axis, options)

@@ -29,7 +29,7 @@ def to_device(
     `pitched` pads each row to a multiple of 512 bytes. A row is the last axis, or with
     `pitched=2` the last two, as for an image's width and channels.
     """
-    source = obj if isinstance(obj, np.ndarray) else interop.as_array_or_host(obj)
+    source = obj if type(obj) is np.ndarray else interop.as_array_or_host(obj)
     if to is None:
         dtype = host.native(source.dtype)
         to = Array.empty(_choose(device, stream), source.shape, dtype, int(pitched))
@@ -38,6 +38,8 @@ def to_device(
             return to
     if copy:
         to.copy_to_device(source, stream)
+        if stream and isinstance(source, np.ndarray) and host.pinned_place(to.device, source):
+            to.device.resolve(stream).synchronize()
     return to
 
 
@@ -87,4 +89,4 @@ def pinned_array_like(ary: Any) -> NDArray[Any]:
 def _choose(device: DeviceLike, stream: StreamLike) -> Device:
     if device is None and isinstance(stream, Stream):
         return stream.device
-    return find_device(device)
+    return current_device() if device is None else find_device(device)

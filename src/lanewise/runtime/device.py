@@ -7,13 +7,13 @@ import re
 import sys
 import threading
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 from lanewise import settings
 from lanewise.backends.interface import Backend, Mailbox
 from lanewise.errors import ArgumentError, DeviceError, Error, OutOfMemory
-from lanewise.runtime import faults
+from lanewise.runtime import faults, pinning
 from lanewise.runtime.memory import Memory, Pool
 from lanewise.runtime.stream import Event, Stream, refuse_while_recording
 
@@ -45,7 +45,15 @@ class Device:
 
     @cached_property
     def pinned_pool(self) -> Pool:
-        return Pool(self.backend.allocate_pinned, settings.pinned_bytes())
+        return Pool(partial(pinning.allocate, self.backend), settings.pinned_bytes() // 4)
+
+    @cached_property
+    def result_pool(self) -> pinning.ResultPool:
+        return pinning.ResultPool(self.backend)
+
+    @property
+    def compute_capability(self) -> tuple[int, int] | None:
+        return self.properties.compute_capability
 
     @property
     def mailbox(self) -> Mailbox:
@@ -73,6 +81,7 @@ class Device:
         self._wait()
         self.pool.release()
         self.pinned_pool.release()
+        self.result_pool.release()
 
     def memory_info(self) -> tuple[int, int]:
         """The bytes that are free, counting the pool's, and the bytes in all."""
@@ -141,17 +150,19 @@ _default: Device | None = None
 _lock = threading.Lock()
 
 
-def discover(kind: str) -> tuple[list[Device], list[str]]:
-    """The devices of a kind, and why there are not more."""
+def discover(kind: str, wanted: int | None = None) -> tuple[list[Device], list[str]]:
+    """The devices of a kind, and why there are not more. `wanted` is about to be used."""
     with _lock:
         if kind not in _found:
-            _found[kind] = _discover(kind)
+            _found[kind] = _discover(kind, wanted)
         return _found[kind]
 
 
-def _discover(kind: str) -> tuple[list[Device], list[str]]:
+def _discover(kind: str, wanted: int | None) -> tuple[list[Device], list[str]]:
     try:
         module = importlib.import_module(f"lanewise.backends.{kind}.device")
+        if wanted is not None and hasattr(module, "start"):
+            module.start(wanted)
         backends = module.discover()
     except (DeviceError, ImportError) as error:
         return [], [str(error)]
@@ -174,8 +185,8 @@ def device(name: str | Device | None = None) -> Device:
     match = re.fullmatch(r"(\w+)(?::(\d+))?", name.strip().lower()) if type(name) is str else None
     if match is None or match[1] not in KINDS:
         raise DeviceError(f"unknown device {name!r}: the names are cpu, cuda[:N] and opencl[:N]")
-    found, problems = discover(match[1])
     index = int(match[2] or 0)
+    found, problems = discover(match[1], index)
     if index >= len(found):
         present = [f"there is only {', '.join(map(str, found))}"] if found else []
         raise DeviceError(f"the device {name} is not available: {'; '.join(present + problems)}")
@@ -187,8 +198,15 @@ def current_device() -> Device:
     if entered := _entered.get():
         return entered[-1]
     if _default is None:
-        _default = device(settings.default_device() or ("cuda" if discover("cuda")[0] else "cpu"))
+        _default = device(
+            settings.default_device() or ("cuda" if discover("cuda", 0)[0] else "cpu")
+        )
     return _default
+
+
+def set_default(chosen: Device) -> None:
+    global _default
+    _default = chosen
 
 
 def synchronize() -> None:

@@ -1,6 +1,5 @@
 """NumPy arrays over memory that we manage."""
 
-import ctypes
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lanewise.backends.interface import Bytes, Window
+from lanewise.backends.interface import address_of as address_of
+from lanewise.errors import ArgumentError
 from lanewise.runtime import layout
 from lanewise.runtime.device import Device
 from lanewise.runtime.layout import Shape
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from lanewise.runtime.array import Array
 
 
-_NOTHING = ctypes.c_char * 0
+_PINNED_RESULTS_FROM = 128 << 10
 
 
 def native(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -26,19 +27,18 @@ def native(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return dtype if dtype.isnative and not dtype.names else dtype.newbyteorder("=")
 
 
-def address_of(data: NDArray[Any]) -> int:
-    try:  # three times as quick, but only for a dense array that can be written
-        return ctypes.addressof(_NOTHING.from_buffer(data))
-    except (TypeError, ValueError):
-        return data.ctypes.data
+def plain(data: Any) -> NDArray[Any]:
+    """An array of NumPy's own class, since subclasses change what its methods do."""
+    if type(data) is np.ndarray:
+        return data
+    if isinstance(data, np.ndarray) and isinstance(data, np.ma.MaskedArray):
+        raise ArgumentError("a device cannot see a masked array's mask; pass array.filled()")
+    return np.asarray(data)
 
 
 def as_bytes(data: NDArray[Any]) -> Bytes:
-    """All the memory from an array's first element to its last. No stride may be negative."""
-    if data.flags.c_contiguous:
-        return np.frombuffer(data.reshape(-1).view(np.uint8), np.uint8)
-    _, nbytes = layout.span(data.shape, data.strides, data.itemsize)
-    return np.asarray(Window(data, address_of(data), nbytes, data.flags.writeable))
+    """A dense array's memory."""
+    return np.frombuffer(data.reshape(-1).view(np.uint8), np.uint8)
 
 
 def view(array: "Array") -> NDArray[Any]:
@@ -73,17 +73,23 @@ def pinned_place(device: Device, data: NDArray[Any]) -> tuple[Memory, int] | Non
     base: Any = data.base
     while isinstance(base, np.ndarray):
         base = base.base
-    if type(base) is Window and getattr(base.owner, "pool", None) is device.pinned_pool:
-        start: Any = base.__array_interface__["data"]
-        assert isinstance(base.owner, Memory)
-        return base.owner, address_of(data) - start[0]
+    memory = base.owner if type(base) is Window else None
+    if isinstance(memory, Memory) and memory.pool in (device.pinned_pool, device.result_pool):
+        return memory, address_of(data) - base.__array_interface__["data"][0]
     return None
 
 
 def result_for(array: "Array") -> NDArray[Any]:
     """A new host array to download into, with its axes in the same order in memory."""
-    if array.is_c_contiguous():
-        return np.empty(array.shape, array.dtype)
-    order = layout.memory_order(array.strides)
-    result = np.empty(tuple(array.shape[axis] for axis in order), array.dtype)
-    return result.transpose(np.argsort(order))
+    if not array.is_c_contiguous():
+        order = layout.memory_order(array.strides)
+        dense = _empty(array, tuple(array.shape[axis] for axis in order))
+        return dense.transpose(np.argsort(order))
+    return _empty(array, array.shape)
+
+
+def _empty(array: "Array", shape: Shape) -> NDArray[Any]:
+    device, nbytes = array.device, array.nbytes
+    wanted = nbytes >= _PINNED_RESULTS_FROM and device.backend.pins_memory
+    memory = device.result_pool.offer(nbytes) if wanted else None
+    return over(memory, shape, array.dtype) if memory else np.empty(shape, array.dtype)

@@ -47,8 +47,10 @@ def is_foreign(obj: Any) -> bool:
 
 def as_array_or_host(obj: Any) -> Array | NDArray[Any]:
     """A view of a GPU's array as an `Array`, and of anything else as a NumPy array."""
-    if isinstance(obj, Array | np.ndarray):
+    if isinstance(obj, Array):
         return obj
+    if isinstance(obj, np.ndarray):
+        return host.plain(obj)
     try:
         if hasattr(obj, "__dlpack_device__"):
             return _from_dlpack(obj)

@@ -1,5 +1,6 @@
 """Memory that arrays share, and the pools that recycle it."""
 
+import functools
 import gc
 import sys
 import weakref
@@ -96,6 +97,11 @@ class Pool:
                 self.release(keep=self._idle_limit - size)
             self._idle.setdefault(size, []).append(buffer)
             self.idle_bytes += size
+        else:
+            self.freed(size)
+
+    def freed(self, size: int) -> None:
+        """A buffer has left the pool for good."""
 
     def disown(self, memory: Memory) -> None:
         """Have this memory freed, not reused, when its last array goes."""
@@ -106,7 +112,7 @@ class Pool:
         """Free idle buffers, the longest known sizes first, until `keep` bytes are left."""
         for size in list(self._idle):
             while self.idle_bytes > keep and self._reuse(size) is not None:
-                pass
+                self.freed(size)
 
     def _reuse(self, size: int) -> Buffer | None:
         try:
@@ -117,6 +123,7 @@ class Pool:
         return buffer
 
 
+@functools.lru_cache(maxsize=1024)
 def size_class(nbytes: int) -> int:
     """Round up by at most an eighth, so that near sizes share buffers."""
     step = 512 if nbytes <= 4096 else 1 << (nbytes.bit_length() - 4)

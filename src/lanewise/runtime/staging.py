@@ -1,13 +1,10 @@
-"""Large copies of ordinary host memory.
+"""Large copies between a GPU and ordinary host memory.
 
-A GPU copies at the bus's speed only from pinned memory, and one core cannot fill that as fast.
-So several threads each move a piece through a slot of a bounded pinned ring, while the GPU
-copies the others. The threads also share the page faults of a new array.
+A GPU copies at the bus's speed only from pinned memory. So an array goes in pieces through a
+small ring of pinned slots: several cores fill or empty one slot while the GPU copies another.
 """
 
 import functools
-import itertools
-import math
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -18,123 +15,104 @@ from numpy.typing import NDArray
 
 from lanewise import settings
 from lanewise.backends.interface import Buffer, Marker, Queue
+from lanewise.runtime import host_copy, pinning
 from lanewise.runtime.device import Device
-from lanewise.runtime.layout import Shape
 from lanewise.runtime.stream import Stream
-from lanewise.runtime.workers import spread
 
 if TYPE_CHECKING:
     from lanewise.runtime.array import Array
 
-Key = tuple[int | slice, ...]
 Move = Callable[["Array", Buffer, Queue], None]  # between a piece and the slot that holds it
 
-_WORTHWHILE = 1 << 20  # below this the driver's own staging is as quick
-_SMALLEST_PIECE = 1 << 20
-_SLOT_BYTES = 4 << 20
-_MOST_THREADS = 12
+_WORTHWHILE = 512 << 10  # below this the driver's own staging is as quick
+_SMALLEST_PIECE = 2 << 20
+_LARGEST_PIECE = 16 << 20
+_SLOTS = 3  # in each direction
 
 
 def pays(stream: Stream, data: NDArray[Any]) -> bool:
-    return data.nbytes >= _WORTHWHILE > data.itemsize and stream.device.backend.pins_memory
+    large = data.nbytes >= _WORTHWHILE and data.itemsize <= _slot_bytes()
+    return large and data.ndim > 0 and stream.device.backend.pins_memory
 
 
 def upload(target: "Array", data: NDArray[Any], stream: Stream, move: Move) -> None:
     """Returns when `data` has been read. The last pieces may still be on their way."""
-    ring, queue = _ring(stream.device), stream.queue
-    target, data = _flattened(target, data)
-
-    def send(key: Key) -> None:
-        piece, slot, done = target[key], ring.take(), None
-        try:
-            np.copyto(np.ndarray(piece.shape, piece.dtype, slot.host), data[key])
-            move(piece, slot, queue)
-            done = queue.mark()
-        finally:
-            ring.put(slot, done)
-
-    spread(send, _pieces(data.shape, data.itemsize), _threads())
+    ring = _ring(stream.device, "up")
+    with ring.lock:
+        for piece, part in _pieces(target, data):
+            slot = ring.next()
+            host_copy.copy(slot.as_array(piece), part)
+            move(piece, slot.buffer, stream.queue)
+            slot.busy = stream.queue.mark()
 
 
 def download(data: NDArray[Any], source: "Array", stream: Stream, move: Move) -> None:
-    ring, queue = _ring(stream.device), stream.queue
-    source, data = _flattened(source, data)
+    ring = _ring(stream.device, "down")
+    coming: deque[tuple[_Slot, Array, NDArray[Any]]] = deque()
 
-    def fetch(key: Key) -> None:
-        piece, slot, done = source[key], ring.take(), None
-        try:
-            move(piece, slot, queue)
-            done = queue.mark()
-            done.synchronize()
-            np.copyto(data[key], np.ndarray(piece.shape, piece.dtype, slot.host))
-        finally:
-            ring.put(slot, done)
+    def receive() -> None:
+        slot, piece, part = coming.popleft()
+        slot.wait()
+        host_copy.copy(part, slot.as_array(piece))
 
-    spread(fetch, _pieces(data.shape, data.itemsize), _threads())
+    stream.queue.synchronize()  # so that other threads do not wait for the ring meanwhile
+    with ring.lock:
+        for piece, part in _pieces(source, data):
+            if len(coming) == _SLOTS:
+                receive()
+            slot = ring.next()
+            move(piece, slot.buffer, stream.queue)
+            slot.busy = stream.queue.mark()
+            coming.append((slot, piece, part))
+        while coming:
+            receive()
 
 
-def copy_on_host(target: NDArray[Any], source: NDArray[Any]) -> None:
-    if target.nbytes < _SLOT_BYTES or not target.ndim or np.may_share_memory(target, source):
-        np.copyto(target, source)
-    else:
-        pieces = _pieces(target.shape, target.itemsize)
-        spread(lambda key: np.copyto(target[key], source[key]), pieces, _threads())
+class _Slot:
+    def __init__(self, buffer: Buffer) -> None:
+        self.buffer = buffer
+        self.busy: Marker | None = None
+
+    def wait(self) -> None:
+        if self.busy:
+            self.busy.synchronize()
+            self.busy = None
+
+    def as_array(self, like: "Array") -> NDArray[Any]:
+        return np.ndarray(like.shape, like.dtype, self.buffer.host)
 
 
 class _Ring:
-    """Slots, each with the marker after which it is free, oldest first."""
+    def __init__(self, device: Device, direction: str) -> None:
+        self.lock = threading.Lock()
+        self._backend = device.backend
+        self._slots: deque[_Slot] = deque()
 
-    def __init__(self, device: Device) -> None:
-        self._allocate = device.backend.allocate_pinned
-        self._slots: deque[tuple[Buffer, Marker | None]] = deque()
-        self._unmade = max(1, min(2 * _threads(), settings.pinned_bytes() // 4 // _SLOT_BYTES))
-        self._changed = threading.Condition(threading.Lock())
-
-    def take(self) -> Buffer:
-        with self._changed:
-            while not self._slots and not self._unmade:
-                self._changed.wait()
-            slot, free = self._slots[0] if self._slots else (None, None)
-            if slot is None or (self._unmade and free and not free.done()):
-                slot = self._allocate(_SLOT_BYTES)
-                self._unmade -= 1
-                return slot
-            self._slots.popleft()
-        try:
-            if free:
-                free.synchronize()
-        except BaseException:
-            self.put(slot, free)
-            raise
-        return slot
-
-    def put(self, slot: Buffer, free: Marker | None) -> None:
-        with self._changed:
-            self._slots.append((slot, free))
-            self._changed.notify()
+    def next(self) -> _Slot:
+        """The slot that was used longest ago, once the GPU has finished with it."""
+        if len(self._slots) < _SLOTS:
+            self._slots.append(_Slot(pinning.allocate(self._backend, _slot_bytes())))
+        else:
+            self._slots.rotate(-1)
+        self._slots[-1].wait()
+        return self._slots[-1]
 
 
 _ring = functools.cache(_Ring)
 
 
 @functools.cache
-def _threads() -> int:
-    return min(settings.cpu_threads(), _MOST_THREADS)
+def _slot_bytes() -> int:
+    return min(_LARGEST_PIECE, settings.pinned_bytes() // 8 // (2 * _SLOTS))
 
 
-def _flattened(array: "Array", data: NDArray[Any]) -> tuple["Array", NDArray[Any]]:
+def _pieces(array: "Array", data: NDArray[Any]) -> Iterator[tuple["Array", NDArray[Any]]]:
+    """Several, so that the two copies overlap, but each worth what it costs to queue."""
+    most = min(max(data.nbytes // 4, _SMALLEST_PIECE), _slot_bytes())
+    if data.nbytes <= most:
+        yield array, data
+        return
     if data.flags.c_contiguous and array.is_c_contiguous():
-        return array.view_as((data.size,), (data.itemsize,), array.offset), data.reshape(-1)
-    return array, data
-
-
-def _pieces(shape: Shape, itemsize: int) -> Iterator[Key]:
-    """Cuts an array into even pieces: one for each thread, within the limits on their size."""
-    share = math.prod(shape) * itemsize // _threads()
-    limit = max(1, min(max(share, _SMALLEST_PIECE), _SLOT_BYTES) // itemsize)
-    axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= limit)
-    count = -(-shape[axis] // (limit // math.prod(shape[axis + 1 :])))
-    step = -(-shape[axis] // count)
-    for outer in itertools.product(*map(range, shape[:axis])):
-        for start in range(0, shape[axis], step):
-            yield (*outer, slice(start, start + step))
+        array, data = array.view_as((data.size,), (data.itemsize,), array.offset), data.reshape(-1)
+    for key in host_copy.pieces(data.shape, data.itemsize, most):
+        yield array[key], data[key]

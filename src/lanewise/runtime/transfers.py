@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lanewise.backends.interface import Buffer, Bytes, Extent, Place, Queue
-from lanewise.runtime import arithmetic, host, layout, recording, staging
+from lanewise.backends.watching import watchers
+from lanewise.runtime import arithmetic, host, host_copy, layout, recording, staging
 from lanewise.runtime.layout import Boxes
 from lanewise.runtime.stream import Stream
 
@@ -20,15 +21,20 @@ if TYPE_CHECKING:
 
 Side = tuple[Buffer | Bytes, int]  # memory, and the first element's offset in it
 
+_SMALL = 64 << 10  # up to here a copy's time is all overhead
+
 
 def upload(target: "Array", data: NDArray[Any], stream: Stream, wait: bool = True) -> None:
     """Copy to the device. Only without `wait`, and from pinned memory, may it still be running."""
+    if _is_simple(target, data, stream, wait):
+        stream.queue.write(target.buffer, target.offset, data.tobytes())
+        return
     if not data.size or _copied_pinned(target, data, stream, wait, up=True):
         return
     if _recorded(stream, lambda on: upload(target, data, on)):
         return
     if stream.device.backend.is_host:
-        staging.copy_on_host(host.view(target), data)
+        copy_on_host(host.view(target), data)
         return
     if not target.is_c_contiguous():
         target, data = _in_memory_order(target, data)
@@ -47,6 +53,10 @@ def upload(target: "Array", data: NDArray[Any], stream: Stream, wait: bool = Tru
 
 def download(data: NDArray[Any], source: "Array", stream: Stream, wait: bool = True) -> None:
     """Copy to the host. Only without `wait`, and to pinned memory, may it still be running."""
+    if _is_simple(source, data, stream, wait) and data.flags.c_contiguous:
+        stream.queue.read(data, source.buffer, source.offset)
+        stream.device.raise_faults()
+        return
     if data.size and _copied_pinned(source, data, stream, wait, up=False):
         return
     if _recorded(stream, lambda on: download(data, source, on)):
@@ -54,7 +64,7 @@ def download(data: NDArray[Any], source: "Array", stream: Stream, wait: bool = T
     if not data.size:
         stream.synchronize()
     elif stream.device.backend.is_host:
-        staging.copy_on_host(data, host.view(source))
+        copy_on_host(data, host.view(source))
     else:
         if not source.is_c_contiguous():
             source, data = _in_memory_order(source, data)
@@ -77,7 +87,7 @@ def copy(target: "Array", source: "Array", stream: Stream) -> None:
         return
     if stream.device.backend.is_host:
         if not _recorded(stream, lambda on: copy(target, source, on)):
-            staging.copy_on_host(host.view(target), host.view(source))
+            copy_on_host(host.view(target), host.view(source))
         return
     if overlap(target, source):
         source = source.copy(stream)
@@ -107,6 +117,25 @@ def fill(target: "Array", value: NDArray[Any], stream: Stream) -> None:
         arithmetic.operators().assign(target, value[()], stream)
 
 
+def copy_on_host(target: NDArray[Any], source: NDArray[Any]) -> None:
+    """Copy to or from the memory of a device that is the host."""
+    host_copy.copy(target, source)
+    if watchers:
+        watchers[-1].wrote(target, source)
+
+
+def _is_simple(array: "Array", data: NDArray[Any], stream: Stream, wait: bool) -> bool:
+    device = stream.device
+    return (
+        0 < data.nbytes <= _SMALL
+        and wait
+        and stream is device.default_stream
+        and not (recording.active or device.backend.is_host)
+        and data.dtype == array.dtype
+        and array.type.layout == "C"
+    )
+
+
 def _copied_pinned(
     array: "Array", data: NDArray[Any], stream: Stream, wait: bool, up: bool
 ) -> bool:
@@ -124,7 +153,7 @@ def _copied_pinned(
     if _is_scattered(boxes):
         return False
     if _submit(stream, partial(_copy_boxes, boxes, sides[0], sides[1]), (array, data)):
-        if wait:
+        if wait or place[0].pool is not stream.device.pinned_pool:  # the user did not ask for it
             stream.synchronize()
         else:
             stream.hold(data)

@@ -13,6 +13,7 @@ from lanewise.backends.cuda.queue import LEGACY, CudaGraph, CudaStream, OwnStrea
 from lanewise.backends.interface import (
     Backend,
     Buffer,
+    Bytes,
     Dim3,
     HostMailbox,
     Language,
@@ -38,7 +39,7 @@ def open_all(library: ctypes.CDLL) -> list[Backend]:
 
 class CudaBackend(Backend):
     null = memory.pack_pointer(0)
-    pins_memory = True
+    pins_memory = pins_existing = True
 
     def __init__(self, index: int, library: ctypes.CDLL) -> None:
         self._device = check(cu.cuDeviceGet(index))
@@ -88,6 +89,9 @@ class CudaBackend(Backend):
 
     def allocate_pinned(self, nbytes: int) -> Buffer:
         return memory.allocate_pinned(self.context, nbytes)
+
+    def pin(self, host: Bytes) -> Buffer:
+        return memory.pin(self.context, host)
 
     def adopt(self, address: int, nbytes: int, owner: object) -> Buffer:
         return memory.Addressed(address, nbytes, owner)

@@ -58,6 +58,11 @@ class Context:
 
     def __init__(self, device: Any, library: ctypes.CDLL) -> None:
         self.library = library
+        # For small copies, which the bindings' conversions would slow.
+        size, pointer = ctypes.c_size_t, ctypes.c_void_p
+        self.write, self.read = library.cuMemcpyHtoDAsync_v2, library.cuMemcpyDtoH_v2
+        self.write.argtypes = size, ctypes.c_char_p, size, pointer
+        self.read.argtypes = pointer, size, size
         self._handle = check(cu.cuDevicePrimaryCtxRetain(device))
         self._address = int(self._handle)
         self._capture_lock = threading.RLock()
@@ -87,12 +92,12 @@ class Context:
         with self._capture_lock:
             self(cu.cuCtxSynchronize)
 
-    def release(self, function: str, handle: Any, wait: bool = False) -> None:
+    def release(self, function: str, handle: Any, wait: bool = False, keep: object = None) -> None:
         """Free something from a finalizer, where there is nobody to tell of a failure."""
         if self.forked or self._exiting():
             return
         if wait and (postponed := self._postponed) is not None:
-            postponed.append(lambda: self.release(function, handle, wait))
+            postponed.append(lambda: self.release(function, handle, wait, keep))
             return
         try:
             if wait:

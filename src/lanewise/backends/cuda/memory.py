@@ -6,7 +6,7 @@ import numpy as np
 from cuda.bindings import driver as cu
 
 from lanewise.backends.cuda.context import Context
-from lanewise.backends.interface import Buffer, Window
+from lanewise.backends.interface import Buffer, Bytes, Window
 
 pack_pointer = struct.Struct("Q").pack
 
@@ -26,12 +26,13 @@ class Addressed(Buffer):
 
 
 class _Allocation:
-    def __init__(self, context: Context, address: int, free: str) -> None:
+    def __init__(self, context: Context, address: int, free: str, keep: object = None) -> None:
         self._release = context.release
         self._arguments = free, address
+        self._keep = keep
 
     def __del__(self) -> None:
-        self._release(*self._arguments, wait=True)
+        self._release(*self._arguments, wait=True, keep=self._keep)
 
 
 def allocate(context: Context, nbytes: int) -> Buffer:
@@ -46,4 +47,13 @@ def allocate_pinned(context: Context, nbytes: int) -> Buffer:
     owner = _Allocation(context, address, "cuMemFreeHost")
     buffer = Addressed(address, nbytes, owner)
     buffer.host = np.asarray(Window(owner, address, nbytes))
+    return buffer
+
+
+def pin(context: Context, host: Bytes) -> Buffer:
+    address = host.ctypes.data
+    context(cu.cuMemHostRegister, address, host.nbytes, cu.CU_MEMHOSTREGISTER_PORTABLE)
+    owner = _Allocation(context, address, "cuMemHostUnregister", host)
+    buffer = Addressed(address, host.nbytes, owner)
+    buffer.host = host
     return buffer

@@ -32,7 +32,9 @@ def fingerprint() -> str:
     """Tells compilers apart; from the wheel's files where it can, since loading one is slow."""
     wheels = importlib.util.find_spec("nvidia")
     folders = wheels.submodule_search_locations or () if wheels else ()
-    files = sorted(file for folder in folders for file in Path(folder).glob("cu*/*/*nvrtc*"))
+    files = sorted(
+        file for folder in folders for file in Path(folder).glob("cu*/[lb]i[bn]/*nvrtc*")
+    )
     stamps = [f"{file} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files]
     return cache.digest([cache.fingerprint("backends/cuda"), *(stamps or [repr(_version())])])
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from cuda.bindings import driver as cu
+from numpy.typing import NDArray
 
-from lanewise.backends.cuda.context import Context, check
-from lanewise.backends.interface import Buffer, Extent, Marker, Place, Queue
+from lanewise.backends.cuda.context import Context, check, failure
+from lanewise.backends.interface import Buffer, Extent, Marker, Place, Queue, address_of
 
 LEGACY = 1  # CU_STREAM_LEGACY
 
@@ -56,6 +57,18 @@ class CudaStream(Queue):
         # The driver has read ordinary memory by now, but not what another library has pinned.
         if not isinstance(target.memory, Buffer) or (pageable_source and _is_pinned(start)):
             self.synchronize()
+
+    def write(self, buffer: Any, offset: int, data: bytes) -> None:
+        call, to = self.context, buffer.address + offset
+        if status := call.unchecked(call.write, to, data, len(data), self.handle):
+            raise failure(status)
+
+    def read(self, data: NDArray[Any], buffer: Any, offset: int) -> None:
+        call, start = self.context, buffer.address + offset
+        if self.handle != LEGACY:
+            super().read(data, buffer, offset)
+        elif status := call.unchecked(call.read, address_of(data), start, data.nbytes):
+            raise failure(status)
 
     def fill(self, buffer: Buffer, offset: int, nbytes: int, pattern: bytes) -> None:
         word, count = int.from_bytes(pattern, sys.byteorder), nbytes // len(pattern)
@@ -114,7 +127,7 @@ class CudaGraph:
 
 def _address(place: Place) -> int:
     memory = place.memory
-    start = memory.address if isinstance(memory, Buffer) else memory.ctypes.data
+    start = memory.address if isinstance(memory, Buffer) else address_of(memory)
     return (start or 0) + place.offset
 
 
