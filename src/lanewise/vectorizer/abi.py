@@ -89,7 +89,7 @@ class Request(NamedTuple):
     block: Dim3
     target: Target
     boundscheck: bool = True
-    huge: bool = False  # assume nothing about the grid, not even that thread indices fit an int
+    huge: bool = False  # the grid may have an offset, or thread indices that do not fit an int
 
 
 class Description(NamedTuple):

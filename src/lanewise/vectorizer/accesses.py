@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from lanewise.errors import CompileError
 from lanewise.ir import types
@@ -10,7 +10,6 @@ from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, i
 from lanewise.ir.types import Struct
 from lanewise.vectorizer import abi, ops
 from lanewise.vectorizer.divergence import interleaved
-from lanewise.vectorizer.ops import Linear
 
 _LONGEST_GROUP = 8
 
@@ -50,39 +49,6 @@ def anchor_pointers(kernel: Function) -> None:
     sums = (inst for inst in kernel.instructions() if inst.op == "add")
     kernel.substitute({inst: inst.operands[1] for inst in sums if known(inst.operands[0]) == 0})
     ops.tidy(kernel)
-
-
-def rejoin_divisions(function: Function) -> None:
-    """Turn `tile[i / n][i % n]` back into the plain index that it is."""
-    b = ops.Builder(function, function.blocks[0])
-    for block in function.blocks:
-        for access in [inst for inst in block.body if inst.op in ops.ACCESSES]:
-            terms, constant = ops.linear(access.operands[2])
-            extended = {e.operands[0]: e for t in terms if (e := defined_by(t, "zext", "sext"))}
-            for rest, outer in extended.items():
-                whole, quotient, divisor = _remainder_of(rest, extended) or (rest, rest, 0)
-                same_sign = divisor and {outer.op, extended[quotient].op} == {
-                    "zs"[defined_by(quotient, "sdiv") is not None] + "ext"
-                }
-                if same_sign and terms[extended[quotient]] == divisor * terms[outer]:
-                    with b.before(block, block.body.index(access)):
-                        terms[b.add(outer.op, "i64", whole)] = terms.pop(outer)
-                        del terms[extended[quotient]]
-                        access.operands[2] = b.total(Linear(terms, constant), "i64")
-                    break
-
-
-def _remainder_of(value: Value, others: Iterable[Value]) -> tuple[Value, Value, int] | None:
-    """The dividend, quotient and constant divisor, if the quotient is among `others`."""
-    for other in others:
-        quotient = defined_by(other, "udiv", "sdiv")
-        if quotient and (divisor := known(quotient.operands[1]) or 0) > 0:
-            expected = ops.linear(quotient.operands[0])
-            expected.terms[quotient] = -divisor
-            direct = defined_by(value, quotient.op[0] + "rem")
-            if ops.linear(value) == expected or (direct and direct.operands == quotient.operands):
-                return quotient.operands[0], quotient, divisor
-    return None
 
 
 def interleave_locals(function: Function) -> None:

@@ -15,6 +15,7 @@ from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, i
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.ranges import trips
 from lanewise.vectorizer.regions import Region
+from lanewise.vectorizer.schedule import doomed_blocks
 from lanewise.vectorizer.streams import pace
 
 _GLOBAL = ("argument", "variable")
@@ -26,7 +27,7 @@ def defer_atomics(kernel: Function) -> None:
     A worker logs those and applies many at once, so that cores do not fight over cache lines.
     """
     used = {value for inst in kernel.instructions() for value in inst.operands}
-    accesses = _known_accesses(kernel.instructions()) or []
+    accesses = _known_accesses(set(kernel.blocks) - doomed_blocks(Flow(kernel)), kernel) or []
     arrays: dict[Value, list[Instruction]] = {}
     for access in accesses:
         arrays.setdefault(access.operands[0], []).append(access)
@@ -63,7 +64,7 @@ def _mark_walks(function: Function, flow: Flow, numbers: Iterator[int]) -> None:
             if trips(loop) < 3 or pace(load.operands[2], loop, flow) != size:
                 continue
             *_, scope = _outwards(loop)
-            accesses = _known_accesses(inst for each in scope.blocks for inst in each.body)
+            accesses = _known_accesses(scope.blocks, function)
             stores = [access for access in accesses or () if access.op != "load"]
             fenced = any(inst.op == "fence" for each in scope.blocks for inst in each.body)
             if (
@@ -84,10 +85,10 @@ def _outwards(loop: Loop | None) -> Iterator[Loop]:
         loop = loop.parent
 
 
-def _known_accesses(instructions: Iterable[Instruction]) -> list[Instruction] | None:
-    """The accesses among `instructions`, provided that the array of each one is known."""
+def _known_accesses(blocks: set[Block], function: Function) -> list[Instruction] | None:
+    """The accesses in `blocks`, provided that the array of each one is known."""
     accesses = []
-    for inst in instructions:
+    for inst in (inst for block in function.blocks if block in blocks for inst in block.body):
         start = defined_by(inst.operands[0], *ops.SOURCES) if inst.op in ops.ACCESSES else None
         if start:
             accesses.append(inst)

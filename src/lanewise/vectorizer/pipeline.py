@@ -12,7 +12,7 @@ from lanewise.ir.model import Function, Instruction, Module
 from lanewise.ir.parser import parse
 from lanewise.ir.printer import format_function
 from lanewise.ir.verifier import verify
-from lanewise.vectorizer import abi, accesses, costs, layout, ops, ranges, variables, waits
+from lanewise.vectorizer import abi, accesses, costs, indices, layout, ops, ranges, variables, waits
 from lanewise.vectorizer.abi import Request
 from lanewise.vectorizer.batching import defer_atomics, mark_walks
 from lanewise.vectorizer.choices import separate_choices
@@ -30,7 +30,7 @@ from lanewise.vectorizer.regions import split_regions
 from lanewise.vectorizer.specialize import specialize
 from lanewise.vectorizer.streams import mark_streams
 from lanewise.vectorizer.target import passes
-from lanewise.vectorizer.widening import widen
+from lanewise.vectorizer.widening import recover_ids, widen
 
 Trace = Callable[[str, str], None]
 """Is shown each stage's name and text."""
@@ -105,12 +105,14 @@ class Compilation:
         waits.mark_polling_calls(functions)
         waits.require_lock_step(functions)
         warps = prints or waits.needs_warps(kernel)
-        alone = not (warps or callees or request.huge or waits.cooperates(kernel))
+        alone = not (warps or request.huge or any(map(waits.cooperates, functions)))
         spare = ssa.clone(kernel) if alone else None
         plan = self.plan(kernel, request.block, warps)
         narrow = plan.layout.rows > 1 or not plan.layout.full or plan.layout.vectors == 1
         if spare and narrow and (wider := widen(spare, request.block, plan.layout.axis)):
             plan = min(plan, self.plan(spare, wider, warps), key=lambda each: each.cycles)
+            for callee in callees:
+                recover_ids(callee, request.block, plan.layout.block)
         self.show("regions", [region.function for region in plan.regions], *plan.shapes)
         unit = Unit(request.target, plan.layout, request.boundscheck, fibers=False)
         code = emit_kernel(unit, plan.regions, plan.shapes, plan.sweep and not prints)
@@ -119,7 +121,8 @@ class Compilation:
     def plan(self, kernel: Function, block: Dim3, warps: bool) -> costs.Plan:
         separate_choices(kernel)
         accesses.anchor_pointers(kernel)
-        accesses.rejoin_divisions(kernel)
+        indices.restore_extensions(kernel)
+        indices.rejoin_divisions(kernel)
         accesses.interleave_locals(kernel)
         accesses.merge_neighbours(kernel)
         defer_atomics(kernel)

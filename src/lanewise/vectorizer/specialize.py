@@ -56,12 +56,13 @@ def _define_primitives(ir: str, block: Dim3, huge: bool) -> str:
         return "\n".join([*lines, f"ret {kind} %s{len(options) - 1}"])
 
     threads = [source(f"thread{a}", 0, n) if n > 1 else "add i32 0, 0" for a, n in enumerate(block)]
+    values = [f"call i64 @lw.value{i}()" if huge or i == 3 else "add i64 0, 0" for i in range(4)]
     bodies = {
         "thread": choice("i32", threads),
         "block": choice("i32", [source(f"block{a}", 0, n) for a, n in enumerate(limits)]),
         "grid_size": choice("i32", [source(f"grid{a}", 1, n + 1) for a, n in enumerate(limits)]),
         "block_size": choice("i32", [f"add i32 0, {extent}" for extent in block]),
-        "launch_value": choice("i64", [f"call i64 @lw.value{i}()" for i in range(4)]),
+        "launch_value": choice("i64", values),
         "lane": "\n".join(f"%t{axis} = {thread}" for axis, thread in enumerate(threads))
         + f"\n%a = mul i32 %t1, {x}\n%b = mul i32 %t2, {x * y}\n%c = add i32 %a, %b"
         + "\n%d = add i32 %c, %t0\n%e = and i32 %d, 31\nret i32 %e",
@@ -103,10 +104,40 @@ def _optimize(module: llvm.ModuleRef, optimize: bool) -> None:
     with (
         gpu.create_target_machine("sm_70", "+ptx80") as machine,
         target.passes(machine, inlining=_INLINE_THRESHOLD) as builder,
-        builder.getModulePassManager() if optimize else llvm.ModulePassManager() as manager,
     ):
+        if optimize:
+            _run(builder.getModulePassManager(), module, builder)
+            if _unroll(module):
+                _run(builder.getModulePassManager(), module, builder)
+        manager = llvm.ModulePassManager()
         if not optimize:
             manager.add_always_inliner_pass()
             manager.add_global_dead_code_eliminate_pass()
         manager.add_lower_switch_pass()
+        _run(manager, module, builder)
+
+
+def _run(
+    manager: llvm.ModulePassManager, module: llvm.ModuleRef, builder: llvm.PassBuilder
+) -> None:
+    with manager:
         manager.run(module, builder)
+
+
+def _unroll(module: llvm.ModuleRef) -> bool:
+    """Unroll short loops whole, as GPU programmers count on. Returns whether there were any.
+
+    Told of a GPU, LLVM would also unroll every other loop in part; this target asks for no such
+    thing.
+    """
+    loops = str(module).count(", !llvm.loop ")
+    if not loops:
+        return False
+    with (
+        llvm.Target.from_triple("bpf").create_target_machine() as plain,
+        target.passes(plain) as builder,
+    ):
+        manager = llvm.ModulePassManager()
+        manager.add_loop_unroll_pass()
+        _run(manager, module, builder)
+    return str(module).count(", !llvm.loop ") != loops

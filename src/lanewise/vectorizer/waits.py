@@ -38,8 +38,8 @@ def needs_warps(kernel: Function) -> bool:
     return any(i.op in ops.COLLECTIVES or "volatile" in i.flags for i in kernel.instructions())
 
 
-def cooperates(kernel: Function) -> bool:
-    return any(i.op in ops.BARRIERS or i.op == "shared" for i in kernel.instructions())
+def cooperates(function: Function) -> bool:
+    return any(i.op in ops.BARRIERS or i.op == "shared" for i in function.instructions())
 
 
 def require_meetings(whole: Divergence, block: Dim3) -> None:

@@ -24,14 +24,29 @@ def widen(kernel: Function, block: Dim3, axis: int) -> Dim3 | None:
     kernel.blocks.append(beyond := Block("beyond", body=[Instruction("ret", "void")]))
     prologue.body.pop()
     b = ops.Builder(kernel, prologue)
-    first = b.binary("mul", b.add("block", "i32", numbers=(axis,)), extent)
-    index = b.binary("add", first, b.add("thread", "i32", numbers=(axis,)))
+    index = _global_index(b, axis, extent)
     count = b.binary("mul", b.add("context", "i32", name=f"grid{axis}"), block[axis])
     b.branch(b.compare("ult", index, count), body, beyond)
     carrier = "thread" if block[axis] > 1 else "block"
     kernel.substitute({i: index if i.op == carrier else integer("i32", 0) for i in ids})
     ops.tidy(kernel)
     return extent if axis == 0 else block[0], extent if axis == 1 else block[1], block[2]
+
+
+def recover_ids(function: Function, asked: Dim3, real: Dim3) -> None:
+    """Have a function that a widened kernel calls see the ids of the launch that was asked for."""
+    b, replaced = ops.Builder(function, function.blocks[0]), dict[Instruction, Value]()
+    for inst in [i for i in function.instructions() if i.op in ("thread", "block")]:
+        if asked[axis := inst.numbers[0]] != real[axis]:
+            with b.before(function.blocks[0]):
+                op = "urem" if inst.op == "thread" else "udiv"
+                replaced[inst] = b.binary(op, _global_index(b, axis, real[axis]), asked[axis])
+    function.substitute(replaced)
+
+
+def _global_index(b: ops.Builder, axis: int, extent: int) -> Value:
+    first = b.binary("mul", b.add("block", "i32", numbers=(axis,)), extent)
+    return b.binary("add", first, b.add("thread", "i32", numbers=(axis,)))
 
 
 def _only_global(kernel: Function, ids: list[Instruction], extent: int) -> bool:

@@ -65,7 +65,7 @@ class Entry:
         self, grid: Dim3, dynamic_shared_bytes: int = 0, values: Sequence[int] = (0, 0, 0, 0)
     ) -> Callable[[bytes], None]:
         """A function that runs the whole grid on packed arguments, with the GIL released."""
-        if self._for_huge_grids and not self._suits(grid):
+        if self._for_huge_grids and (any(values[:3]) or not self._suits(grid)):
             return self._for_huge_grids().configure(grid, dynamic_shared_bytes, values)
         if 0 in grid:
             return lambda arguments: None

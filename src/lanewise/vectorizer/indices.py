@@ -1,0 +1,69 @@
+"""Undoes LLVM's rewrites of index arithmetic that hide how an index follows the thread id."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from lanewise.ir.model import Function, Instruction, Value, defined_by, known
+from lanewise.vectorizer import ops
+from lanewise.vectorizer.ops import Linear
+
+
+def restore_extensions(function: Function) -> None:
+    """A 64-bit value cut to an `int` and extended again comes as shifts or a mask."""
+    b, replaced = ops.Builder(function, function.blocks[0]), dict[Instruction, Value]()
+    for block in function.blocks:
+        for inst in [i for i in block.body if i.type == "i64" and i.op in ("ashr", "and")]:
+            number = known(inst.operands[1]) or 0
+            # The 32 bits above bit `low` are extended, then shifted by `up`.
+            low, up = (
+                (32, 32 - number)
+                if inst.op == "ashr"
+                else 2 * ((number & -number).bit_length() - 1,)
+            )
+            if not 0 <= up < 32 or (inst.op == "and" and number != 0xFFFFFFFF << up):
+                continue
+            terms, constant = ops.linear(inst.operands[0])
+            if any(factor % (1 << low) for factor in (*terms.values(), constant)):
+                continue
+            with b.before(block, block.body.index(inst)):
+                scaled = Linear(
+                    {term: factor >> low for term, factor in terms.items()}, constant >> low
+                )
+                index = b.resize(b.total(scaled, "i64"), "i32")
+                extended = b.resize(index, "i64", "sext" if inst.op == "ashr" else "zext")
+                replaced[inst] = b.binary("shl", extended, up)
+    function.substitute(replaced)
+
+
+def rejoin_divisions(function: Function) -> None:
+    """Turn `tile[i / n][i % n]` back into the plain index that it is."""
+    b = ops.Builder(function, function.blocks[0])
+    for block in function.blocks:
+        for access in [inst for inst in block.body if inst.op in ops.ACCESSES]:
+            terms, constant = ops.linear(access.operands[2])
+            extended = {e.operands[0]: e for t in terms if (e := defined_by(t, "zext", "sext"))}
+            for rest, outer in extended.items():
+                whole, quotient, divisor = _remainder_of(rest, extended) or (rest, rest, 0)
+                same_sign = divisor and {outer.op, extended[quotient].op} == {
+                    "zs"[defined_by(quotient, "sdiv") is not None] + "ext"
+                }
+                if same_sign and terms[extended[quotient]] == divisor * terms[outer]:
+                    with b.before(block, block.body.index(access)):
+                        terms[b.add(outer.op, "i64", whole)] = terms.pop(outer)
+                        del terms[extended[quotient]]
+                        access.operands[2] = b.total(Linear(terms, constant), "i64")
+                    break
+
+
+def _remainder_of(value: Value, others: Iterable[Value]) -> tuple[Value, Value, int] | None:
+    """The dividend, quotient and constant divisor, if the quotient is among `others`."""
+    for other in others:
+        quotient = defined_by(other, "udiv", "sdiv")
+        if quotient and (divisor := known(quotient.operands[1]) or 0) > 0:
+            expected = ops.linear(quotient.operands[0])
+            expected.terms[quotient] = -divisor
+            direct = defined_by(value, quotient.op[0] + "rem")
+            if ops.linear(value) == expected or (direct and direct.operands == quotient.operands):
+                return quotient.operands[0], quotient, divisor
+    return None
