@@ -29,13 +29,24 @@ def test_several_files_in_three_languages(run):
             int from_c() { int class; cudaGetDeviceCount(&class); return abs(-class); }""",
         "a.cu": """
             extern __device__ int bias;
+            extern __managed__ int factor;
+            __constant__ int each = 0;
             __device__ int twice(int);
-            static __global__ void same(int *p) { *p = twice(bias); }
-            int from_cuda(int *p) { same<<<1, 1>>>(p); cudaDeviceSynchronize(); return *p; }""",
+            static __global__ void same(int *p) { *p = twice(bias) + each; }
+            int from_cuda(int *p) {
+                int half = 21;
+                factor = 2;
+                cudaMemcpyToSymbol(bias, &half, 4);
+                same<<<1, 1>>>(p);
+                cudaDeviceSynchronize();
+                return *p;
+            }""",
         "b.cu": """
-            __device__ int bias = 21;
-            __device__ int twice(int x) { return 2 * x; }
-            static __global__ void same(int *p) { bias++; }
+            __device__ int bias;
+            __managed__ int factor;
+            __constant__ int each = 1;
+            __device__ int twice(int x) { return factor * x; }
+            static __global__ void same(int *p) { bias += each; }
             int other() { int n; same<<<1, 1>>>(0); cudaMemcpyFromSymbol(&n, bias, 4); return n; }
             """,
     }

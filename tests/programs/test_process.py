@@ -17,6 +17,8 @@ __global__ void insist(int n) { assert(n == 1); }
 __global__ void spin(volatile int *p) { while (!*p) {} }
 __attribute__((noinline)) int deep(int n) { volatile char a[999] = {}; return deep(n + 1) + a[n]; }
 int careless() {}
+bool texture;
+__attribute__((destructor)) void last() { if (texture) puts("last"); }
 
 int main(int argc, char **argv) {
     int *p;
@@ -29,6 +31,7 @@ int main(int argc, char **argv) {
         fprintf(stderr, "%d %s", step, setlocale(LC_ALL, nullptr));
         atexit([] { puts("bye"); });
         careless();
+        texture = true;
         return 42;
     case 'p':
         say<<<1, 1>>>(1);
@@ -73,7 +76,7 @@ def tmp_path(folder):
 
 def test_arguments_streams_and_status(run):
     done = run("prog.cu", "--", "echo", "two words", "--help", "--", "", input="in\n")
-    assert done.stdout == "[prog][echo][two words][--help][--][]IN\nbye\n"
+    assert done.stdout == "[prog][echo][two words][--help][--][]IN\nbye\nlast\n"
     assert (done.stderr, done.returncode) == ("5 C", 42)
 
 

@@ -97,6 +97,8 @@ def parse(command: Sequence[str]) -> Request:
             request.arguments += words
         elif word.startswith("-"):
             _option(request, word, words)
+        elif request.words[-1:] == ["-Werror"] and "." not in word:  # nvcc's takes a value
+            request.words.append(word)
         elif not os.path.isfile(word):
             hint = "; a program's own arguments go after --" if request.sources else ""
             raise ArgumentError(f"there is no file {word}{hint}")
@@ -124,7 +126,7 @@ def _file(request: Request, path: str) -> None:
 def _option(request: Request, word: str, rest: Iterator[str]) -> None:
     flag, _, value = word.partition("=")
     if flag in _LONG or flag in _LONG.values() or _IGNORED_WITH_VALUE.fullmatch(flag):
-        if not value and flag not in ("-O", "-Werror"):
+        if not value and flag != "-Werror":
             value = next(rest, "")
             if not value:
                 raise ArgumentError(f"the option {word} needs a value")

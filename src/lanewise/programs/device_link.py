@@ -48,13 +48,13 @@ def _link(sources: Sequence[str]) -> bytes:
         {s for s, linkage in defined(ir).items() if not re.search("linkonce|weak", linkage)}
         for ir in sources
     ]
-    counts = Counter(symbol for symbols in own for symbol in symbols if symbol.startswith("_Z"))
+    counts = Counter(symbol for symbols in own for symbol in symbols)
     context, whole = binding.create_context(), None
     for number, ir in enumerate(sources):
         if not ir:
             continue
         for symbol in own[number]:
-            if counts[symbol] > 1:
+            if counts[symbol] > 1 and (symbol.startswith("_Z") or f"\n@{symbol} = " in ir):
                 ir = re.sub(
                     rf"(?<=[@$]){re.escape(symbol)}(?![\w.$])", private_name(symbol, number), ir
                 )

@@ -11,7 +11,7 @@ from lanewise.backends.interface import Extent
 from lanewise.programs import observer
 from lanewise.programs.declarations import ffi
 from lanewise.programs.observer import Allocation, Box, Kind
-from lanewise.runtime import staging
+from lanewise.runtime import transfers
 from lanewise.runtime.device import device
 
 cpu = device("cpu")
@@ -79,7 +79,7 @@ def copy(target: Box, source: Box, extent: Extent) -> None:
         to, start = ffi.cast("char *", target.address), ffi.cast("char *", source.address)
         ffi.memmove(to, start, extent.width)
     else:
-        staging.copy_on_host(_view(target, extent), _view(source, extent))
+        transfers.copy_on_host(_view(target, extent), _view(source, extent))
     observer.current.copied(target, source, extent)
 
 

@@ -85,16 +85,17 @@ def _resolve(name: bytes) -> int:
         console.give_up(error)
 
 
-def _finish(is_cuda: bool, status: int, _: object) -> NoReturn:
+def _finish(is_cuda: bool, status: int, _: object) -> None:
     try:
         if console.held and is_cuda:
             console.complain(_NEVER_WAITED)
         else:
             console.release()
         libc.fflush(None)
-        status = observer.current.exiting(status)
+        verdict = observer.current.exiting(status)
         sys.stdout.flush()
         sys.stderr.flush()
     except Exception as error:
         console.give_up(error)
-    os._exit(status)
+    if verdict != status:
+        os._exit(verdict)

@@ -38,8 +38,9 @@ _HEADERS = {
 
 # Features, by the names that programs use.
 _NAMES = {
-    r"CU(_\w+|DA_SUCCESS|DA_ERROR_\w+|(result|device|context|module|function|stream|mem)\w*)": _DRIVER,
+    r"CU(_\w+|DA_SUCCESS|DA_ERROR_\w+|(result|device|context|module|function|stream)\w*)": _DRIVER,
     r"cu(Init|(Device|Ctx|Module|Mem|Launch|Get|Stream|Event|Driver)[A-Zcs]\w+)": _DRIVER,
+    r"surface|cudaBindSurfaceToArray": "the use of surface references",
     r"nvcuda|wmma": "the use of tensor cores",
     r"cl\w*SVM\w*|clCreatePipe|clCreateProgramWithIL": "OpenCL 2",
     r"cudaIpc\w+": "sharing memory between processes",

@@ -93,8 +93,7 @@ def _compile(
 
     def host_side(*action: str) -> tuple[bytes, list[Path]]:
         ir, headers = _run_pass(path, host, action, settings, scratch / "host")
-        # clang registers kernels after the constructors of globals, which may want to launch them.
-        ir = ir.replace(b"i32 65535, ptr @__cuda_module_ctor", b"i32 1, ptr @__cuda_module_ctor")
+        ir = _register_as_nvcc_does(ir)
         arguments = ["-x", "ir", f"--target={MACHINE}-linux-gnu", "-w", *machine_code]
         return clang.run([*arguments, "-c", "-o-", "-"], places.mark_calls(ir)), headers
 
@@ -113,6 +112,17 @@ def _compile(
         )
         ir, more = pending.result()
     return Unit(code, ir), [*headers, *more]
+
+
+def _register_as_nvcc_does(ir: bytes) -> bytes:
+    """Kernels are known before the constructors of globals run, and variables to other files."""
+    ir = ir.replace(b"i32 65535, ptr @__cuda_module_ctor", b"i32 1, ptr @__cuda_module_ctor")
+    # Each file that defines a device variable keeps its own; `extern` finds one of them.
+    for name in re.findall(rb"@__cudaRegisterVar\(ptr %\w+, ptr @(?!_ZL)(\w+),", ir):
+        if re.search(rb"^@%b = internal " % name, ir, re.MULTILINE):
+            ir = re.sub(rb"@%b(?![\w.$])" % name, rb"\g<0>.own", ir)
+            ir += b"@%b = weak alias i8, ptr @%b.own\n" % (name, name)
+    return ir
 
 
 def _dialect(language: Language, settings: Settings) -> list[str]:

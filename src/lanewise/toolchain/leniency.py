@@ -98,6 +98,7 @@ _RULES = {
     r"reference to __host__ function .* in __host__ __device__ function": _emit_only_if_used,
     r"initialization is not supported for __shared__ variables": _skip_constructor,
     r"variable-sized object may not be initialized": _initialize_later,
+    r"no template named 'texture'.*": _replace(rb"texture", rb"__lw_texture"),
     r"'main' must return 'int'": _replace(rb"void", b"int"),
     r".* not allowed on non-static local variables": _replace(
         rb"__device__(\s+__shared__)", rb"\1"

@@ -23,8 +23,9 @@ class Executable:
         self.steps = graph.in_order()
         self.preparations = list(graph.preparations)
         for handle, work in self.steps.items():
-            if isinstance(work.run, Conditional):
-                self.steps[handle] = work._replace(run=work.run.instantiate())
+            if work.bodies:
+                bodies = [Executable(body) for body in work.bodies]
+                self.steps[handle] = Work(work.type, partial(work.run, *bodies))
 
     def run(self) -> None:
         for prepare in self.preparations:
@@ -32,31 +33,6 @@ class Executable:
         for work in self.steps.values():
             if not Fault.code:
                 work.run()
-
-
-class Conditional:
-    """The work of a node that runs one of its graphs, or none, or one repeatedly."""
-
-    def __init__(self, parameters: CData) -> None:
-        require(parameters.handle in memory.live and parameters.size)
-        self.value = ffi.cast("unsigned *", parameters.handle)
-        self.type = parameters.type
-        self.bodies = [Graph() for _ in range(parameters.size)]
-        self.shown = ffi.new("cudaGraph_t[]", [body.handle for body in self.bodies])
-        parameters.phGraph_out = self.shown
-
-    def instantiate(self) -> Callable[[], None]:
-        return partial(self, [Executable(body) for body in self.bodies])
-
-    def __call__(self, bodies: list[Executable] | None = None) -> None:
-        assert bodies is not None
-        if self.type == C.cudaGraphCondTypeWhile:
-            while self.value[0] and not Fault.code:
-                bodies[0].run()
-            return
-        chosen = self.value[0] if self.type == C.cudaGraphCondTypeSwitch else not self.value[0]
-        if chosen < len(bodies):
-            bodies[chosen].run()
 
 
 executables: Handles[Executable] = Handles(CudaError)
@@ -101,6 +77,24 @@ def _allocate(p: CData) -> Work:
     return work
 
 
+def _conditional(p: CData) -> Work:
+    """Runs one of its graphs, or none, or one repeatedly."""
+    require(p.handle in memory.live and p.size)
+    kind, value, bodies = p.type, ffi.cast("unsigned *", p.handle), [Graph() for _ in range(p.size)]
+    p.phGraph_out = bodies[0].shown = ffi.new("cudaGraph_t[]", [body.handle for body in bodies])
+
+    def run(*ready: Executable) -> None:
+        if kind == C.cudaGraphCondTypeWhile:
+            while value[0] and not Fault.code:
+                ready[0].run()
+        elif (chosen := value[0] if kind == C.cudaGraphCondTypeSwitch else not value[0]) < len(
+            ready
+        ):
+            ready[chosen].run()
+
+    return Work(C.cudaGraphNodeTypeConditional, run, bodies)
+
+
 def _any(p: CData) -> Work:
     makers: dict[int, Callable[[], Work]] = {
         C.cudaGraphNodeTypeKernel: lambda: _kernel(ffi.addressof(p.kernel)),
@@ -113,7 +107,7 @@ def _any(p: CData) -> Work:
         C.cudaGraphNodeTypeEventRecord: lambda: _record(p.eventRecord.event),
         C.cudaGraphNodeTypeMemAlloc: lambda: _allocate(ffi.addressof(p.alloc)),
         C.cudaGraphNodeTypeMemFree: lambda: memory.freeing_work(p.free.dptr),
-        C.cudaGraphNodeTypeConditional: lambda: Work(p.type, Conditional(p.conditional)),
+        C.cudaGraphNodeTypeConditional: lambda: _conditional(p.conditional),
     }
     require(p and p.type in makers)
     return makers[p.type]()

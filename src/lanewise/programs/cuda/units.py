@@ -95,7 +95,7 @@ __cudaRegisterTexture = __cudaRegisterVar
 @despite_faults
 def __cudaRegisterFatBinaryEnd(handle: int) -> None:
     unit = _units[handle - 1]
-    if unit.storage and unit.storage.keys() == unit.managed:
+    if unit.storage and (unit.storage.keys() == unit.managed or _units.count(unit) == 1):
         unit.library()  # gives the variables their initial values
 
 

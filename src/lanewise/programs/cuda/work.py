@@ -1,7 +1,7 @@
 """Work, and the graphs that hold it for later."""
 
 import graphlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from lanewise.programs.cuda.errors import CudaError
@@ -12,7 +12,8 @@ class Work(NamedTuple):
     """One operation whose arguments have been checked and copied."""
 
     type: int  # a cudaGraphNodeType
-    run: Callable[[], object]
+    run: Callable[..., object]
+    bodies: Sequence["Graph"] = ()  # of a conditional node; `run` takes them once instantiated
 
 
 def nothing() -> None:
@@ -36,6 +37,7 @@ class Graph:
     def __init__(self) -> None:
         self.members: list[int] = []
         self.preparations: list[Callable[[], object]] = []
+        self.shown: object = None  # keeps alive a list of handles that the program was given
         self.handle = graphs.add(self)
 
     def add(self, work: Work, after: Iterable[int]) -> int:

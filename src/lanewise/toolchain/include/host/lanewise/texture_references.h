@@ -1,12 +1,12 @@
 // Texture references, which CUDA 12 dropped and many books still teach.
 //
 // clang gives a variable of this type a twin of 64 bits on the device. Binding stores a texture
-// object there.
+// object there. Newer programs name variables `texture`, so leniency.py brings in that spelling.
 #pragma once
 #include <lanewise/textures.h>
 
 template <class T, int Type = cudaTextureType1D, cudaTextureReadMode Mode = cudaReadModeElementType>
-struct __attribute__((device_builtin_texture_type)) texture : textureReference {};
+struct __attribute__((device_builtin_texture_type)) __lw_texture : textureReference {};
 
 template <class T, cudaTextureReadMode Mode> struct __lw_fetched { typedef T type; };
 template <class T> struct __lw_fetched<T, cudaReadModeNormalizedFloat> {
@@ -16,13 +16,13 @@ template <class T> struct __lw_fetched<T, cudaReadModeNormalizedFloat> {
 #define __LW_REFERENCE template <class T, int Type, cudaTextureReadMode Mode>
 #define __LW_FETCH_BY_REFERENCE(name)                                                              \
     template <class T, int Type, cudaTextureReadMode Mode, class... Where>                         \
-    __LW_INLINE auto name(const texture<T, Type, Mode> &reference, Where... where) {               \
+    __LW_INLINE auto name(const __lw_texture<T, Type, Mode> &reference, Where... where) {               \
         return name<typename __lw_fetched<T, Mode>::type>(*(const cudaTextureObject_t *)&reference, \
                                                           where...);                               \
     }
 __LW_FETCHES(__LW_FETCH_BY_REFERENCE)
 
-__LW_REFERENCE cudaError_t cudaBindTexture(size_t *offset, const texture<T, Type, Mode> &reference,
+__LW_REFERENCE cudaError_t cudaBindTexture(size_t *offset, const __lw_texture<T, Type, Mode> &reference,
                                            const void *data, const cudaChannelFormatDesc &format,
                                            size_t size = UINT_MAX) {
     cudaResourceDesc resource = {cudaResourceTypeLinear};
@@ -31,12 +31,12 @@ __LW_REFERENCE cudaError_t cudaBindTexture(size_t *offset, const texture<T, Type
     return __lw_bind_texture(&reference, &resource, Mode);
 }
 
-__LW_REFERENCE cudaError_t cudaBindTexture(size_t *offset, const texture<T, Type, Mode> &reference,
+__LW_REFERENCE cudaError_t cudaBindTexture(size_t *offset, const __lw_texture<T, Type, Mode> &reference,
                                            const void *data, size_t size = UINT_MAX) {
     return cudaBindTexture(offset, reference, data, cudaCreateChannelDesc<T>(), size);
 }
 
-__LW_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset, const texture<T, Type, Mode> &reference,
+__LW_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset, const __lw_texture<T, Type, Mode> &reference,
                                              const void *data, const cudaChannelFormatDesc &format,
                                              size_t width, size_t height, size_t pitch) {
     cudaResourceDesc resource = {cudaResourceTypePitch2D};
@@ -45,13 +45,13 @@ __LW_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset, const texture<T, Ty
     return __lw_bind_texture(&reference, &resource, Mode);
 }
 
-__LW_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset, const texture<T, Type, Mode> &reference,
+__LW_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset, const __lw_texture<T, Type, Mode> &reference,
                                              const void *data, size_t width, size_t height,
                                              size_t pitch) {
     return cudaBindTexture2D(offset, reference, data, cudaCreateChannelDesc<T>(), width, height, pitch);
 }
 
-__LW_REFERENCE cudaError_t cudaBindTextureToArray(const texture<T, Type, Mode> &reference,
+__LW_REFERENCE cudaError_t cudaBindTextureToArray(const __lw_texture<T, Type, Mode> &reference,
                                                   cudaArray_const_t array,
                                                   const cudaChannelFormatDesc & = {}) {
     cudaResourceDesc resource = {cudaResourceTypeArray};
@@ -59,6 +59,6 @@ __LW_REFERENCE cudaError_t cudaBindTextureToArray(const texture<T, Type, Mode> &
     return __lw_bind_texture(&reference, &resource, Mode);
 }
 
-__LW_REFERENCE cudaError_t cudaUnbindTexture(const texture<T, Type, Mode> &reference) {
+__LW_REFERENCE cudaError_t cudaUnbindTexture(const __lw_texture<T, Type, Mode> &reference) {
     return cudaUnbindTexture(&reference);
 }
