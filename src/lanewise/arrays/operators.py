@@ -81,9 +81,9 @@ def apply(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
 def _call(ufunc: np.ufunc, operands: list[Any], out: Any) -> Any:
     work, wanted, dtype = _loop(ufunc, *map(kind_of, operands))
     base, exponent = operands[0], operands[-1]
-    if ufunc is np.power and type(exponent) in (int, float) and exponent in _POWERS:
-        if base.dtype == dtype and (dtype.kind in "fc" or exponent == 2):
-            return _call(_POWERS[exponent], [base], out)
+    is_special = ufunc is np.power and type(exponent) in (int, float) and exponent in _POWERS
+    if is_special and base.dtype == dtype and (dtype.kind in "fc" or exponent == 2):
+        return _call(_POWERS[exponent], [base], out)
     # A Python number takes the loop's type, and as in NumPy must fit it, except in a comparison.
     for k, x in enumerate(operands):
         if not hasattr(x, "dtype") and not (ufunc in _COMPARISONS and wanted[k].kind in "iuO"):

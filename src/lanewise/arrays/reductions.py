@@ -98,7 +98,7 @@ def reduce_array(
     keepdims: bool = False,
     stream: StreamLike = 0,
 ) -> Any:
-    """As NumPy's `ufunc.reduce`. A result of no axes is a NumPy scalar, unless there is an `out`."""
+    """As NumPy's `ufunc.reduce`. Without `out`, a result of no axes is a NumPy scalar."""
     axes = range(array.ndim) if axis is None else normalize_axis_tuple(axis, array.ndim)
     if all(array.shape[k] for k in axes):
         wide = np.dtype(np.float32) if dtype == np.float16 else dtype
@@ -112,9 +112,7 @@ def reduce_array(
         result = Array.empty(array.device, shape, dtype)
         result.fill(identity if initial is None else initial, stream)
     if keepdims:
-        result = result[
-            tuple(None if k in axes else slice(None) for k in range(array.ndim)) + (...,)
-        ]  # noqa: RUF005
+        result = result[*(None if k in axes else slice(None) for k in range(array.ndim)), ...]
     if out is not None:
         if not isinstance(out, Array) or out.shape != result.shape:
             raise ArgumentError(f"`out` must be a device array of shape {result.shape}")

@@ -142,6 +142,16 @@ warpsize = 32
 fp16 = Family("fp16", "float16 arithmetic by name: `hadd`, `hfma`, `hsqrt`, `hlt` and the rest.")
 libdevice = Family("libdevice", "C's math functions by name: `rsqrtf`, `exp10`, `fast_sinf`.")
 
+# Short vectors, from int8x1 to float64x4.
+_ELEMENTS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+VECTORS = {
+    f"{element}x{length}": Intrinsic(f"{element}x{length}")
+    for element in (*_ELEMENTS, "float32", "float64")
+    for length in (1, 2, 3, 4)
+}
+globals().update(VECTORS)
+__all__ += VECTORS
+
 
 @overload
 def grid(ndim: Literal[1]) -> int: ...

@@ -6,10 +6,11 @@ import math
 import sys
 import threading
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -27,6 +28,9 @@ from lanewise.language.simplify import simplify
 from lanewise.language.tree import Function
 from lanewise.language.values import NONE, Array, Complex, DType, Number, Refusal, Value, as_integer
 
+P = ParamSpec("P")
+R = TypeVar("R")
+
 _RECURSION = 10_000  # Python frames: a sum of a thousand terms is a syntax tree that deep
 _lock = threading.RLock()
 
@@ -39,6 +43,7 @@ class Request:
     launch: Launch = Launch()  # noqa: RUF009
     plan: Plan | None = None  # for `forall`
     signature: types.Signature | None = None
+    is_early: bool = False  # a check as the function is defined
 
 
 @dataclass(frozen=True)
@@ -53,19 +58,42 @@ class Translation:
     survey: Survey | None
 
 
+def _guarded(compile: Callable[P, R]) -> Callable[P, R]:
+    """Gives the compiler room to recurse, and keeps its frames out of users' tracebacks."""
+
+    @wraps(compile)
+    def guarded(*arguments: P.args, **named: P.kwargs) -> R:
+        with _lock:
+            before = sys.getrecursionlimit()
+            sys.setrecursionlimit(max(before, _RECURSION))
+            try:
+                return compile(*arguments, **named)
+            except RecursionError:
+                error = CompileError(
+                    "the kernel nests expressions or calls too deeply; split it up"
+                )
+            except (Refusal, CompileError) as refusal:
+                error = CompileError(str(refusal))
+            finally:
+                sys.setrecursionlimit(before)
+        raise error
+
+    return guarded
+
+
+@_guarded
 def translate(request: Request, describe: Callable[[Any], ArrayArgument | None]) -> Translation:
     """``describe`` tells whether a captured object is an array, and of what type."""
     name, dialect = request.function.name, request.target.dialect
-    with _deep_recursion(name):
-        unit = _Unit(request, describe)
-        kernel = unit.lower()
+    unit = _Unit(request, describe)
+    kernel = unit.lower()
+    simplify(kernel)
+    if not dialect.can_stop:
+        keep_together(kernel, dialect, math.prod(request.launch.block or (1024,)))
         simplify(kernel)
-        if not dialect.can_stop:
-            keep_together(kernel, dialect, math.prod(request.launch.block or (1024,)))
-            simplify(kernel)
-        parameters = unit.finish(kernel)
-        printer = Printer(dialect, kernel)
-        source, stored = printer.source(), flow.written(kernel)
+    parameters = unit.finish(kernel)
+    printer = Printer(dialect, kernel)
+    source, stored = printer.source(), flow.written(kernel)
     sites = list(printer.sites)
     tag = zlib.crc32(repr((name, source, sites)).encode(errors="replace")) or 1
     return Translation(
@@ -80,19 +108,19 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
     )
 
 
+@_guarded
 def result_dtype(
     function: Any, arguments: Sequence[Any], target: Target, describe: Callable[[Any], Any]
 ) -> tuple[DType, list[Capture]]:
     """The type of the number that a function returns, and the values that this depends on."""
     name = getattr(function, "__name__", "the function")
-    with _deep_recursion(name):
-        unit = _Unit(Request(DeviceFunction(library.call), (), target), describe)
-        values = [unit.parameters.add(argument, "", (k,)) for k, argument in enumerate(arguments)]
-        if isinstance(function, DeviceFunction):
-            _bound(unit.program, function, values)
-        result: Value = NONE
-        with suppress(Unreachable):
-            result = unit.b.call(function, *values)
+    unit = _Unit(Request(DeviceFunction(library.call), (), target), describe)
+    values = [unit.parameters.add(argument, "", (k,)) for k, argument in enumerate(arguments)]
+    if isinstance(function, DeviceFunction):
+        _bound(unit.program, function, values)
+    result: Value = NONE
+    with suppress(Unreachable):
+        result = unit.b.call(function, *values)
     if not isinstance(result, Number | Complex):
         raise CompileError(f"`{name}` must return a number, not {result}")
     return result.dtype, list(unit.program.captures.values())
@@ -105,29 +133,12 @@ def _bound(program: Program, function: DeviceFunction, values: Sequence[Value]) 
         raise ArgumentError(str(refusal)) from None
 
 
-@contextmanager
-def _deep_recursion(name: str) -> Iterator[None]:
-    with _lock:
-        before = sys.getrecursionlimit()
-        sys.setrecursionlimit(max(before, _RECURSION))
-        try:
-            yield
-        except RecursionError:
-            raise CompileError(
-                f"`{name}` nests expressions or calls too deeply; split it up"
-            ) from None
-        except Refusal as refusal:
-            raise CompileError(f"in {name}: {refusal}") from None
-        finally:
-            sys.setrecursionlimit(before)
-
-
 class _Unit:
     """One kernel on its way to a typed tree."""
 
     def __init__(self, request: Request, describe: Callable[[Any], ArrayArgument | None]) -> None:
         self.request, self.describe = request, describe
-        self.program = Program(request.target, request.launch, self._capture)
+        self.program = Program(request.target, request.launch, self._capture, request.is_early)
         function = request.function
         self.definition = calls.definition_of(self.program, function.py_func, function.lines)
         self.options = Options()._replace(**function.options)

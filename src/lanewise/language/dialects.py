@@ -74,7 +74,7 @@ _COMMON: dict[str, str | Missing] = {
     "min": "min({0}, {1})",
     "max": "max({0}, {1})",
     "word": "{0}.word[{1}]",
-    "low_bits": "(int)(size_t){p[0]}",
+    "address": "(u64)(size_t){p[0]}",
     "true_or_false": '({p[0]} ? "True" : "False")',
     "point_zero": '({p[0]} ? ".0" : "")',
     "from_half": "lw_from_half({0})",
@@ -211,8 +211,8 @@ _OPENCL_OPERATIONS: dict[str, str | Missing] = {
     "clz": "(int)clz({0})",
     "aligned": "{p[0]}",
     **{
-        f"copy{size}": f"*({{S[0]}}lw_packet{size} *){{p[0]}} = *({{S[1]}}lw_packet{size} *){{p[1]}}"
-        for size in _PACKETS
+        f"copy{n}": "*({S[0]}T *){p[0]} = *({S[1]}T *){p[1]}".replace("T", f"lw_packet{n}")
+        for n in _PACKETS
     },
     "barrier": f"barrier({_BOTH})",
     "anyone": "lw_anyone({all})",
@@ -252,9 +252,9 @@ static u16 {name}({type} x)
     },
     "lw_anyone": """
 // Whether any thread of the block is active. Rounds alternate cells, so one barrier is enough.
-static bool lw_anyone(__local int *votes, int *round, bool active)
+static bool lw_anyone(volatile __local int *votes, int *round, bool active)
 {
-    __local int *cell = votes + (++*round & 1);
+    volatile __local int *cell = votes + (++*round & 1);
     if (active)
         *cell = *round;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -267,7 +267,7 @@ static int lw_local_thread(void)
     return get_local_id(0) + get_local_size(0) * row;
 }""",
     "lw_local_shuffle": """
-static u32 lw_local_shuffle(u32 value, int lane, __local u32 *lanes)
+static u32 lw_local_shuffle(u32 value, int lane, volatile __local u32 *lanes)
 {
     lanes[lw_local_thread()] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -276,9 +276,9 @@ static u32 lw_local_shuffle(u32 value, int lane, __local u32 *lanes)
     return value;
 }""",
     "lw_local_ballot": """
-static u32 lw_local_ballot(u32 mask, bool test, __local u32 *lanes)
+static u32 lw_local_ballot(u32 mask, bool test, volatile __local u32 *lanes)
 {
-    __local u32 *votes = lanes + lw_local_thread() / 32;
+    volatile __local u32 *votes = lanes + lw_local_thread() / 32;
     *votes = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (test)

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import linecache
+import pickle
+import sys
+from contextvars import ContextVar
 from functools import update_wrapper
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -9,6 +13,8 @@ from typing import Any, NamedTuple
 from lanewise.errors import ArgumentError
 from lanewise.language.source import lines_of
 from lanewise.language.types import Signature
+
+_pickling = ContextVar("pickling", default=False)
 
 
 class Options(NamedTuple):
@@ -41,6 +47,33 @@ class DeviceFunction:
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         """Runs the function as ordinary Python."""
         return self.py_func(*arguments, **named)
+
+    def __reduce__(self) -> Any:
+        """By name where another process can import it; otherwise with its code and its source."""
+        module = sys.modules.get(self.py_func.__module__)
+        if getattr(module, self.name, None) is self and self.py_func.__module__ != "__main__":
+            return self.name
+        if _pickling.get():  # the state comes second, since the function's globals may name us
+            return (
+                object.__new__,
+                (type(self),),
+                (self.py_func, self.declared, self.options, self.lines),
+            )
+        import cloudpickle
+
+        token = _pickling.set(True)
+        try:
+            return pickle.loads, (cloudpickle.dumps(self),)
+        finally:
+            _pickling.reset(token)
+
+    def __setstate__(self, state: Any) -> None:
+        function, declared, options, lines = state
+        file = function.__code__.co_filename
+        if not linecache.getlines(file):  # the plain functions that it calls may be there too
+            linecache.cache[file] = (0, None, lines, file)
+        type(self).__init__(self, function, declared, **options)
+        self.lines = lines
 
     def __repr__(self) -> str:
         return f"<device function {self.name}>"

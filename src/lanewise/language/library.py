@@ -138,6 +138,10 @@ def modf(x: Any) -> Any:
     return math.copysign(0.0 if math.isinf(x) else x - whole, x), whole
 
 
+def sine_and_cosine(x: Any) -> Any:
+    return math.sin(x), math.cos(x)
+
+
 def is_close(a: Any, b: Any, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
     gap = abs(a - b)
     return a == b or (math.isfinite(gap) and gap <= max(rel_tol * max(abs(a), abs(b)), abs_tol))

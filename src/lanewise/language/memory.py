@@ -14,7 +14,19 @@ from lanewise.language import library, numbers, tree
 from lanewise.language.arithmetic import ONE, ZERO, below, binary, compare, every, extreme
 from lanewise.language.builder import Builder
 from lanewise.language.numbers import INT, cast, constant
-from lanewise.language.tree import F32, F64, I32, I64, U8, U16, Address, Expr, Scalar, operation
+from lanewise.language.tree import (
+    F32,
+    F64,
+    I32,
+    I64,
+    U8,
+    U16,
+    U64,
+    Address,
+    Expr,
+    Scalar,
+    operation,
+)
 from lanewise.language.values import (
     NONE,
     Array,
@@ -257,8 +269,8 @@ def reinterpreted(b: Builder, array: Array, dtype: DType) -> Array:
     element = storage_type(dtype)
     start = address(array, element)
     if array.alignment < element.size:
-        low_bits = numbers.of_type(operation("low_bits", I32, start), np.dtype(np.int32))
-        aligned = compare(b, "==", binary(b, "%", low_bits, constant(element.size)), ZERO)
+        left = binary(b, "%", numeric_address(array), constant(element.size))
+        aligned = compare(b, "==", left, ZERO)
         b.check(aligned, ValueError, f"this array does not start at a multiple of {element.size}")
     length = binary(b, "//", nbytes, constant(dtype.itemsize))
     parts = (Pointer(start), ZERO, length, constant(dtype.itemsize // element.size))
@@ -276,6 +288,10 @@ def address(array: Array, element: Scalar | None = None) -> Expr:
         expr = operation("+", expr.type, expr, array.offset.expr)
     type = Address(element or storage_type(array.dtype), array.pointer.type.space)
     return expr if type == expr.type else operation("cast", type, expr)
+
+
+def numeric_address(array: Array) -> Number:
+    return numbers.of_type(operation("address", U64, address(array)), numbers.UINT64)
 
 
 def _slot(array: Array, type: Scalar, position: int = 0) -> list[Expr]:

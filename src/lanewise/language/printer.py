@@ -316,18 +316,13 @@ class _FunctionPrinter:
         return text, _UNARY if text.startswith("(") else _ATOM
 
     def side(self, expr: tree.Operation, position: int, level: int) -> str:
-        operand = expr.operands[position]
-        least = level + position
-        if isinstance(operand, tree.Operation) and operand.name != expr.name:
-            least = (
-                _PRECEDENCE["&&"] + 1
-                if expr.name == "||"
-                else _UNARY
-                if expr.name in _UNCLEAR
-                else least
-            )
+        operand, least = expr.operands[position], level + position
         if operand.type == I32:  # C widens smaller integers to int by itself
             operand = numbers.unwidened(operand)
+        if expr.name in tree.OPPOSITES:
+            least = _PRECEDENCE["+"]
+        elif expr.name in _UNCLEAR and getattr(operand, "name", None) != expr.name:
+            least = _PRECEDENCE["&&"] + 1 if expr.name == "||" else _UNARY
         return self.text_of(operand, least)
 
     def literal(self, expr: Literal) -> tuple[str, int]:

@@ -23,6 +23,10 @@ from lanewise.language.values import Array, Number, Refusal, Static, Tuple, Valu
 MAX_TUPLE = 4096  # members of a captured tuple or list
 
 
+class NotYet(Exception):
+    """An early check has met something that only a launch will tell."""
+
+
 class Target(NamedTuple):
     """The device that code is for."""
 
@@ -74,6 +78,7 @@ class Program:
     target: Target
     launch: Launch
     capture_array: Callable[[Any], Array | None]  # makes a hidden argument of an array
+    is_early: bool = False  # before any launch, so that names may still come to be defined
     captures: dict[Any, Capture] = field(default_factory=dict)
     instances: dict[Any, Any] = field(default_factory=dict)  # the device functions so far
     active: list[Any] = field(default_factory=list)  # those that are being compiled
@@ -100,14 +105,14 @@ class Program:
                     return self.value_of(cell.cell_contents)
                 return self.watch(id(cell), partial(getattr, cell, "cell_contents"))
             except ValueError:
-                raise Refusal(f"`{name}` has no value yet") from None
+                raise NotYet if self.is_early else Refusal(f"`{name}` has no value yet") from None
         if name in host.__globals__:
             if _is_library(host.__globals__.get("__name__", "")):
                 return self.value_of(host.__globals__[name])
             return self.watch((id(host.__globals__), name), partial(host.__globals__.get, name))
         if hasattr(builtins, name):
             return self.value_of(getattr(builtins, name))
-        raise Refusal(f"the name `{name}` is not defined")
+        raise NotYet if self.is_early else Refusal(f"the name `{name}` is not defined")
 
     def attribute(self, owner: Any, name: str) -> Value:
         if not hasattr(owner, name):

@@ -159,6 +159,7 @@ _ATTRIBUTES: dict[str, Any] = {
     "array.T": lambda b, a: memory.transposed(a),
     "array.real": partial(_part, False),
     "array.imag": partial(_part, True),
+    "array.ctypes": lambda b, a: Tuple((memory.numeric_address(a),), ("data",)),
     "x.real": partial(_part, False),
     "x.imag": partial(_part, True),
     "x.dtype": lambda b, x: Static(x.dtype),

@@ -376,10 +376,13 @@ _HALF: dict[str, Lower] = {
 }
 for _name, _lower in _HALF.items():
     INTERNAL.add(getattr(api.fp16, f"h{_name}"), _typed(FLOAT16, _lower))
+_LIKE_PYTHON = {"frexp": math.frexp, "modf": math.modf, "sincos": library.sine_and_cosine}
 for _suffix, _dtype in (("f", FLOAT32), ("", FLOAT64)):
     for _name in set(dialects.MATH) - {"ilogb", "ldexp"}:
         _member = getattr(api.libdevice, _name + _suffix)
         INTERNAL.add(_member, _typed(_dtype, partial(c_function, _name)))
+    for _name, _target in _LIKE_PYTHON.items():
+        INTERNAL.add(getattr(api.libdevice, _name + _suffix), _typed(_dtype, _as(_target)))
 for _name in (*dialects.FAST, "pow", "/"):
     _member = getattr(api.libdevice, "fast_fdividef" if _name == "/" else f"fast_{_name}f")
     INTERNAL.add(_member, _typed(FLOAT32, partial(_fast, _name)))

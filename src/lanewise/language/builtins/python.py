@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lanewise.language import arithmetic, library, memory, numbers, sequences, types
+from lanewise.language import api, arithmetic, library, memory, numbers, sequences, types
 from lanewise.language.arithmetic import ONE, ZERO, binary, compare
 from lanewise.language.builder import Builder
 from lanewise.language.builtins.table import INTERNAL, Section
@@ -254,6 +254,23 @@ for _code in "?bhilqBHILQefdFD":
     _dtype = np.dtype(_code)
     _listed = np.dtype(_dtype.name).char == _code
     (casts if _listed else INTERNAL).add(_dtype.type, partial(_cast, _dtype))
+
+
+def _vector(name: str, b: Builder, *given: Value) -> Value:
+    element, length = name.split("x")
+    parts = [numbers.convert(x, np.dtype(element)) for value in given for x in as_parts(value)]
+    if len(parts) != int(length):
+        raise Refusal(f"{name}() takes {length} numbers, not {len(parts)}")
+    return Tuple(tuple(parts), tuple("xyzw"[: len(parts)]))
+
+
+for _name, _target in api.VECTORS.items():
+    INTERNAL.add(_target, partial(_vector, _name))
+casts.add(
+    api.VECTORS["float32x4"],
+    partial(_vector, "float32x4"),
+    "A tuple with `.x`, `.y`, `.z` and `.w`. Likewise from `lw.int8x1` to `lw.float64x4`.",
+)
 
 
 @INTERNAL(library.like)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
@@ -16,7 +17,7 @@ from lanewise.language.compiler import Request, Translation
 from lanewise.language.elements import Plan
 from lanewise.language.function import DeviceFunction
 from lanewise.language.parameters import ArrayArgument, NumberArgument, Parameter
-from lanewise.language.program import Capture, Launch, Target
+from lanewise.language.program import Capture, Launch, NotYet, Target
 from lanewise.runtime import faults, interop
 from lanewise.runtime.array import Array
 from lanewise.runtime.compiler import load
@@ -93,6 +94,28 @@ def translate(
         arguments[rank:] = map(narrowed_to, arguments[rank:], signature.parameters)
     request = Request(function, tuple(arguments), target, launch, plan, signature)
     return compiler.translate(request, captured.describe)
+
+
+def check_declared(kernel: DeviceFunction) -> None:
+    """Raises now what a launch with each declared signature would. It needs no device."""
+
+    def described(declared: Any) -> Any:
+        if isinstance(declared, types.ArrayOf) or declared.dtype.names:
+            layout = getattr(declared, "layout", "C").replace("A", "C")
+            return ArrayArgument(declared.dtype, getattr(declared, "ndim", 0), layout)
+        return NumberArgument(declared.dtype)
+
+    def captured(found: Any) -> ArrayArgument | None:
+        if isinstance(found, Array | np.ndarray | np.void) or interop.is_foreign(found):
+            raise NotYet
+        return None
+
+    for signature in kernel.declared:
+        arguments = tuple(map(described, signature.parameters))
+        launch = Launch(block=(32, 1, 1))
+        with suppress(NotYet):
+            request = Request(kernel, arguments, Target("", dialects.CUDA), launch, is_early=True)
+            compiler.translate(request, captured)
 
 
 def specialize(

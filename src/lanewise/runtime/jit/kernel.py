@@ -9,7 +9,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from lanewise.backends.interface import Dim3, Language
-from lanewise.errors import ArgumentError
+from lanewise.errors import ArgumentError, CompileError
 from lanewise.language import types
 from lanewise.language.elements import Plan, Survey
 from lanewise.language.function import DeviceFunction
@@ -62,10 +62,13 @@ class PythonKernel(Kernel, DeviceFunction):
     def prepare(self, device: Device, arguments: list[Any]) -> None:
         for position, argument in enumerate(arguments):
             if isinstance(argument, np.void):  # a record is a view, so stores to it must land
-                arguments[position] = np.frombuffer(argument.data, argument.dtype).reshape(())
+                arguments[position] = np.asarray(argument)
 
     def specialize(self, device: Device, types: Types, variant: Any) -> compiled.Compiled:
-        result = compiled.specialize(self, device, types, variant or Launch(), self.plan)
+        try:
+            result = compiled.specialize(self, device, types, variant or Launch(), self.plan)
+        except CompileError as error:
+            raise error.with_traceback(None) from None  # its message has the user's line
         self._latest = result.translation.source
         return result
 
@@ -179,4 +182,11 @@ def jit(subject: Any = None, /, *, device: bool = False, **options: Any) -> Any:
     if callable(subject) and not isinstance(subject, types.ScalarType):
         return kind(subject, **chosen)
     signatures = types.signatures(subject)
-    return lambda function: kind(function, signatures, **chosen)
+
+    def decorate(function: Any) -> Any:
+        made = kind(function, signatures, **chosen)
+        if not device:
+            compiled.check_declared(made)
+        return made
+
+    return decorate
