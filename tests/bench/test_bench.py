@@ -23,9 +23,9 @@ def bench(*arguments):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("benchmark", select(), ids=lambda b: b.name)
-def test_a_kernel_that_does_nothing_fails(benchmark):
-    case = benchmark.case(0)
+@pytest.mark.parametrize("entry", select(), ids=lambda b: b.name)
+def test_a_kernel_that_does_nothing_fails(entry):
+    case = entry.case(0)
     with pytest.raises(AssertionError, match="wrong"):
         case.check(case.args)
 
@@ -40,11 +40,11 @@ def test_tolerances():
 
 
 def test_a_wrong_result_gets_no_time():
-    [benchmark] = select(["vector_add"])
-    case = benchmark.case(0)
+    [entry] = select(["vector_add"])
+    case = entry.case(0)
     case.args[0][500] += 1
     with pytest.raises(AssertionError, match="1 of 1003"):
-        time_kernel(Lanewise("ours", "cpu", ".cu"), benchmark, case, seconds=0)
+        time_kernel(Lanewise("ours", "cpu", ".cu"), entry, case, seconds=0)
 
 
 def test_long_indices_leave_parameters_and_data_alone():

@@ -6,26 +6,26 @@ import lanewise as lw
 from lanewise.bench.suites import select
 
 
-def named(benchmarks):
-    return pytest.mark.parametrize("benchmark", benchmarks, ids=lambda b: b.name)
+def named(entries):
+    return pytest.mark.parametrize("entry", entries, ids=lambda b: b.name)
 
 
-def verify(benchmark, kernel):
-    case = benchmark.case(0)
+def verify(entry, kernel):
+    case = entry.case(0)
     kernel[case.grid, case.block](*case.args)
     case.check(case.args)
 
 
 @named(select())
-def test_cuda_c(cuda_c_device, benchmark):
-    verify(benchmark, lw.Module.from_file(benchmark.path(".cu"))[benchmark.name])
+def test_cuda_c(cuda_c_device, entry):
+    verify(entry, lw.Module.from_file(entry.path(".cu"))[entry.name])
 
 
 @named(select(["basics"]))
-def test_opencl_c(opencl_c_device, benchmark):
-    verify(benchmark, lw.Module.from_file(benchmark.path(".cl"))[benchmark.name])
+def test_opencl_c(opencl_c_device, entry):
+    verify(entry, lw.Module.from_file(entry.path(".cl"))[entry.name])
 
 
 @named([b for b in select() if b.lookup("ports")])
-def test_python(device, benchmark):
-    verify(benchmark, benchmark.lookup("ports"))
+def test_python(device, entry):
+    verify(entry, entry.lookup("ports"))

@@ -30,7 +30,7 @@ extern "C" bool run(const Triple *shape, const u64 *arguments) {{
 
 @contextmanager
 def built_for_host(program):
-    """A function that runs the program on the arguments it is given, and returns them."""
+    """A function that runs the program on the arrays it is given, and returns them."""
     with TemporaryDirectory() as folder:
         header = Path(__file__).with_name("oracle.h").read_text()
         Path(folder, "k.cpp").write_text(header + program.source() + MAIN)
@@ -39,11 +39,11 @@ def built_for_host(program):
         subprocess.run([ZIG, "ld.lld", "-shared", "k.o", "-o", "k.so"], cwd=folder, check=True)
         library = FFI.dlopen(str(Path(folder, "k.so")))
 
-    def run(args):
-        words = [arg if isinstance(arg, int) else arg.ctypes.data for arg in args]
+    def run(arrays):
+        words = [a if isinstance(a, int) else a.ctypes.data for a in program.arguments(arrays)]
         if not library.run([*program.grid, *program.block], words):
             raise RuntimeError("the generated kernel deadlocks")
-        return args
+        return arrays
 
     try:
         yield run
@@ -53,43 +53,41 @@ def built_for_host(program):
 
 def check(program):
     """Raise AssertionError unless the current device agrees with the host."""
-    launch = lw.Module(program.source(), language="cuda")["kernel"][program.grid, program.block]
+    kernel = lw.Module(program.source(), language="cuda")["kernel"]
     with built_for_host(program) as run_on_host:
-        expected, actual = run_on_host(program.arguments()), program.arguments()
-        launch(*actual)
-        for (_, name), right, got in zip(PARAMETERS, expected, actual, strict=True):
-            if wrong := np.flatnonzero(right != got).tolist():
+        expected = run_on_host(program.arrays())
+        for name, got in run_on_device(program, kernel, program.arrays()).items():
+            if wrong := np.flatnonzero(got != expected[name]).tolist():
                 i = wrong[0]
-                raise AssertionError(
-                    f"{name}[{i}] is {got[i]}, not {right[i]}; {len(wrong)} differ"
-                )
+                raise AssertionError(f"{name}[{i}] is {got[i]}, not {expected[name][i]}")
         if lw.device().kind == "cpu":
-            check_faults(program, launch, run_on_host, expected)
+            check_faults(program, kernel, run_on_host, expected)
 
 
-def check_faults(program, launch, run_on_host, expected):
-    """Cut the end off each array in turn. If the kernel needs that end, the launch must fault."""
+def run_on_device(program, kernel, arrays):
+    arrays = {name: lw.to_device(array) for name, array in arrays.items()}
+    kernel[program.grid, program.block](*program.arguments(arrays))
+    return {name: array.copy_to_host() for name, array in arrays.items()}
+
+
+def check_faults(program, kernel, run_on_host, expected):
+    """Cut the end off some arrays in turn. If the kernel needs that end, the launch must fault."""
     random = Random(str(program.scalars))
-    for position in random.sample(range(len(PARAMETERS) - len(program.scalars)), 6):
-        size = len(expected[position])
-        cut = size - random.choice([1, random.randint(1, size // 2)])
-        flipped = program.arguments()
-        flipped[position][cut:].view(np.uint8)[::4] ^= 0x55  # small, even in a float
-        before = flipped[position][cut:].copy()
+    for name in random.sample(list(expected), 6):
+        size = len(expected[name])
+        cut = size - random.choice([1, random.randint(1, size // 3 + 1)])
+        flipped = program.arrays()
+        flipped[name][cut:].view(np.uint8)[::4] ^= 0x55  # a float stays finite
+        end = flipped[name][cut:].copy()
         run_on_host(flipped)
-        needed = (flipped[position][cut:] != before).any() or any(
-            np.any(right != got)
-            for i, (right, got) in enumerate(zip(expected, flipped, strict=True))
-            if i != position
-        )
+        written = (flipped[name][cut:] != end).any()
+        read = any((flipped[other] != expected[other]).any() for other in expected if other != name)
 
-        args = program.arguments()
-        whole, args[position] = args[position], args[position][:cut]
-        name, end = PARAMETERS[position][1], whole[cut:].copy()
+        arrays = program.arrays()
+        arrays[name] = arrays[name][:cut]
         with suppress(IndexError):
-            launch(*args)
-            assert not needed, f"no fault, though {name} has only {cut} of its {size} elements"
-        assert (whole[cut:] == end).all(), f"{name} was written past its {cut} elements"
+            run_on_device(program, kernel, arrays)
+            assert not (read or written), f"no fault, though {name} has {cut} of {size} elements"
 
 
 def serve(pipe, device):

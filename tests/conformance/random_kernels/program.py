@@ -10,7 +10,7 @@ from random import Random
 import numpy as np
 
 from .expressions import FIELDS, INPUTS, INTEGERS, REACH, Index, Scope
-from .statements import ATOMICS, COUNTERS, OUTPUTS, SLOTS, Place, Statements
+from .statements import ATOMICS, COUNTERS, OUTPUTS, ROW, SLOTS, Place, Statements
 
 PRELUDE = Path(__file__).with_name("prelude.cu").read_text()
 RECORD = np.dtype([("a", "i4"), ("b", "u1"), ("c", "u1"), ("d", "i2", 3)])
@@ -21,13 +21,20 @@ BLOCKS = [
     *[(4, 4, 4), (8, 4, 2), (8, 8, 4), (3, 5, 7), (32, 2, 2), (1, 1, 37)],
 ]
 GRIDS = [(1, 1, 1), (2, 1, 1), (5, 1, 1), (3, 2, 1), (1, 3, 1), (2, 2, 2), (9, 1, 1), (6, 3, 1)]
-PARAMETERS = [
+ARRAYS = [
     *[(f"const {kind} *", f"in_{kind}") for kind in INPUTS],
     ("const Record *", "in_record"),
     *[(f"{kind} *", f"out_{kind}") for kind in OUTPUTS],
-    ("Record *", "out_record"),
-    *[("u64 *", "sums"), ("u32 *", "counters"), ("u32 *", "tickets"), ("int ", "n"), ("int ", "m")],
+    *[("Record *", "out_record"), ("u64 *", "sums")],
+    *[("u32 *", name) for name in ("counters", "tickets", "rows", "strided")],
 ]
+# Each is a view of one of the arrays, from an element on.
+VIEWS = {
+    ("const i16 *", "mid_i16"): ("in_i16", REACH),
+    ("const u32 *", "rows_again"): ("rows", 0),
+    ("u32 *", "counters_again"): ("counters", 0),
+}
+PARAMETERS = [*ARRAYS, *VIEWS, ("int ", "n"), ("int ", "m")]
 
 
 @dataclass
@@ -47,12 +54,19 @@ class Program:
         launch = f"// grid {self.grid}, block {self.block}, n and m {self.scalars}"
         return "\n".join([PRELUDE, launch, *lines, ""])
 
-    def arguments(self):
+    def arrays(self):
+        """Fresh inputs and outputs, by name."""
         total = prod(self.grid) * prod(self.block)
         outputs = [np.ones(total * SLOTS, _dtype(kind)) for kind in OUTPUTS]
-        counters = [np.zeros(n, np.uint32) for n in (len(ATOMICS) * COUNTERS, 2)]
-        rest = [np.zeros(total, RECORD), np.zeros(total, np.uint64), *counters]
-        return [*map(np.copy, _inputs()), *outputs, *rest, *self.scalars]
+        outputs += [np.zeros(total, RECORD), np.zeros(total, np.uint64)]
+        sizes = (len(ATOMICS) * COUNTERS, 2, total * ROW, max(3 * self.scalars[0], 5000))
+        outputs += [np.arange(size, dtype=np.uint32) for size in sizes]
+        arrays = [*map(np.copy, _inputs()), *outputs]
+        return {name: array for (_, name), array in zip(ARRAYS, arrays, strict=True)}
+
+    def arguments(self, arrays):
+        views = [arrays[name][start:] for name, start in VIEWS.values()]
+        return [*arrays.values(), *views, *self.scalars]
 
 
 def _lines(body, indent):
@@ -82,6 +96,7 @@ def generate(seed):
     # Compilers treat kernels without barriers or collectives differently, so many have none.
     kinds = random.sample(["u32", "u8", "i16", "u64"], random.choice([0, 0, 1, 2, 3]))
     collectives = random.random() < 0.35
+    flat = not kinds and not collectives and random.random() < 0.6  # knows nothing of blocks
 
     shared = [f"shared_{kind}[{{}}]" for kind in kinds]
     owned = {kind: _ownership(random, total) for kind in OUTPUTS}
@@ -89,7 +104,7 @@ def generate(seed):
     names = tuple(f"helper{k}" for k in range(random.choice([0, 0, 1, 2])))
     functions = [write.function(name, names[:k]) for k, name in enumerate(names)]
 
-    indices, variables = _thread_indices(grid, block, n, m), ("v0", "v1", "v2", "v3")
+    indices, variables = _thread_indices(grid, block, n, m, flat), ("v0", "v1", "v2", "v3")
     length = random.choice([0, 0, 2, 5, 8])
     arrays = [(access, threads) for access in shared] + [("own[{}]", length)] * bool(length)
     scope = Scope(indices, variables, ("u0", "u1"), tuple(arrays), names)
@@ -105,8 +120,13 @@ def generate(seed):
     present = "threads - tid + lane >= 32 ? ~0u : (1u << threads % 32) - 1"
     head = [
         *_THREAD_NAMES,
+        *(_FLAT_NAMES if flat else _BLOCK_NAMES),
         f"u32 live = {present if threads % 32 else '~0u'};",
-        *[f"{kind}mid_{name[3:]} = {name} + {REACH};" for kind, name in PARAMETERS[:6]],
+        *[
+            f"{kind}mid_{name[3:]} = {name} + {REACH};"
+            for kind, name in ARRAYS[:6]
+            if name != "in_i16"
+        ],
         *[f"{random.choice(INTEGERS)} {name} = {write.value(start, 1)};" for name in variables],
         *[f"__shared__ {kind} shared_{kind}[{threads}];" for kind in kinds],
         f"__shared__ u64 mailbox[{threads}];",
@@ -136,30 +156,35 @@ _THREAD_NAMES = [
     *[f"const int t{a} = threadIdx.{a};" for a in "xyz"],
     *[f"const int b{a} = blockIdx.{a};" for a in "xyz"],
     *[f"const int g{a} = blockIdx.{a} * blockDim.{a} + threadIdx.{a};" for a in "xyz"],
-    "const int threads = blockDim.x * blockDim.y * blockDim.z;",
-    "const int total = threads * gridDim.x * gridDim.y * gridDim.z;",
-    "const int tid = (tz * blockDim.y + ty) * blockDim.x + tx;",
-    "const int lane = tid % 32;",
-    "const int gid = ((bz * gridDim.y + by) * gridDim.x + bx) * threads + tid;",
     "const int width = gridDim.x * blockDim.x;",
     "const int height = gridDim.y * blockDim.y;",
+    "const int total = width * height * (gridDim.z * blockDim.z);",
     "u32 u0 = n;",
-    "u64 u1 = bx;",
     "float single = 0;",
     "double wide = 0;",
     "Record record = {};",
     f"const i32 *cursor = in_i32 + {REACH};",
 ]
+_BLOCK_NAMES = [
+    "const int threads = blockDim.x * blockDim.y * blockDim.z;",
+    "const int tid = (tz * blockDim.y + ty) * blockDim.x + tx;",
+    "const int lane = tid % 32;",
+    "const int gid = ((bz * gridDim.y + by) * gridDim.x + bx) * threads + tid;",
+    "u64 u1 = bx;",
+]
+_FLAT_NAMES = ["const int gid = (gz * height + gy) * width + gx;", "u64 u1 = m;"]
 
 
-def _thread_indices(grid, block, n, m):
-    threads = prod(block)
-    sizes = {"tid": threads, "lane": 32, "gid": threads * prod(grid), "tx": block[0]}
-    sizes |= {"ty": block[1], "tz": block[2], "gx": grid[0] * block[0], "gy": grid[1] * block[1]}
-    varying = [Index(name, 0, size - 1) for name, size in sizes.items()]
-    known = {"n": n, "m": m, "width": sizes["gx"], "threads": threads}
+def _thread_indices(grid, block, n, m, flat):
+    threads, width = prod(block), grid[0] * block[0]
+    sizes = {"gid": threads * prod(grid), "gx": width, "gy": grid[1] * block[1]}
+    known = {"n": n, "m": m, "width": width}
     uniform = [Index(name, value, value, True) for name, value in known.items()]
-    uniform += [Index("bx", 0, grid[0] - 1, True), Index("by", 0, grid[1] - 1, True)]
+    if not flat:
+        sizes |= {"tid": threads, "lane": 32, "tx": block[0], "ty": block[1], "tz": block[2]}
+        uniform += [Index("bx", 0, grid[0] - 1, True), Index("by", 0, grid[1] - 1, True)]
+        uniform += [Index("threads", threads, threads, True)]
+    varying = [Index(name, 0, size - 1) for name, size in sizes.items()]
     return (*varying, *varying, *uniform)
 
 

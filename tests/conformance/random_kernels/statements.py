@@ -7,11 +7,12 @@ Removing any statement leaves a valid kernel: whatever must stay together is one
 from dataclasses import dataclass, replace
 from itertools import count
 
-from .expressions import FIELDS, INTEGERS, Expressions, Index, Scope
+from .expressions import FIELDS, INPUTS, INTEGERS, REACH, Expressions, Index, Scope
 
 SLOTS = 4  # elements of each output that a thread owns
 OUTPUTS = ("u8", "u16", "i32", "u64", "f32")
 ATOMICS = ("atomicAdd", "atomicMax", "atomicXor", "atomicOr", "atomicSub")
+ROW = 41  # elements of `rows` that a thread owns
 COUNTERS = 32  # for each of the atomics
 
 
@@ -64,6 +65,9 @@ class Statements(Expressions):
             self.floating: 1 * in_kernel,
             self.record: 1 * in_kernel,
             self.atomic: 1 * in_kernel,
+            self.own_row: 1 * in_kernel,
+            self.walk: 1.5 * (loops and in_kernel and place.loops < 2),
+            self.grid_stride: 1 * (loops and in_kernel and not place.loops),
             self.write: 4 * bool(place.writes),
             self.jump: 3 * bool(place.jumps),
             self.leave: 0.5 * bool(place.returns),
@@ -143,8 +147,46 @@ class Statements(Expressions):
                 "{ u32 ticket = atomicAdd(tickets, 1u); atomicAdd(tickets + 1, ticket * ticket); }"
             ]
         kind, slot = self.random.randrange(len(ATOMICS)), self.below(place.scope, COUNTERS, 1)
-        address = f"counters + {kind * COUNTERS} + ({slot})"
+        counters = self.pick("counters", "counters", "counters", "counters_again")
+        address = f"{counters} + {kind * COUNTERS} + ({slot})"
         return [f"{ATOMICS[kind]}({address}, (u32){self.value(place.scope, 1)});"]
+
+    def own_row(self, place, column=None):
+        """`rows_again` is the same array as `rows`, and must show what was done through that."""
+        at = f"gid * {ROW} + ({column or self.below(place.scope, ROW)})"
+        value = f"(u32){self.value(place.scope, 1)}"
+        return [
+            self.pick(
+                f"rows[{at}] ^= {value};",
+                f"atomicAdd(&rows[{at}], {value});",
+                self.mix(place, f"rows[{at}]"),
+                self.mix(place, f"rows_again[{at}]"),
+            )
+        ]
+
+    def walk(self, place):
+        """A longer loop, in which each thread reads along a row of its own."""
+        k, name, scope = self.declare("int", "k"), self.pick(*INPUTS), place.scope
+        length = self.pick(ROW - 1, f"{ROW - 8} + m % 8", f"({self.below(scope, ROW, 1)})")
+        row = f"({self.below(scope, 200, self.pick(0, 0, 1))})"
+        start = self.pick(f"{row} * {ROW}", f"{row} * m", f"{2 * REACH} - ({row} + 1) * ({length})")
+        first, end = self.declare("int", "first"), self.declare("int", "end")
+        inner = self._iterating(place.diverged(), k, ROW - 2, False)
+        body = [[self.mix(place, f"(i32)in_{name}[{first} + {k}]")]]
+        body += [
+            self.own_row(inner, self.pick(k, f"{k} + 1")) for _ in range(self.pick(0, 0, 1, 3))
+        ]
+        body += self.body(inner, 1) if self.chance(0.3) else []
+        self.random.shuffle(body)
+        header = f"for ({k} = 0; {k} < {end}; {k}++) {{"
+        return [f"{first} = {start}, {end} = {length};", header, body, "}"]
+
+    def grid_stride(self, place):
+        k, limit = self.declare("int", "k"), self.pick("n", "3 * n", "5000", "77 * m")
+        inner = self._iterating(place.diverged(), k, REACH - 1, False)
+        update = f"strided[{k}] = strided[{k}] * 3 + (u32){self.value(inner.scope)};"
+        body = [[update], *(self.body(inner, 2) if self.chance(0.6) else [])]
+        return [f"for ({k} = gid; {k} < {limit}; {k} += total) {{", body, "}"]
 
     def write(self, place):
         template, length = self.random.choice(place.writes)
@@ -203,7 +245,7 @@ class Statements(Expressions):
         ]
         # The variables and memory that a bound reads may change in the loop; its range does not.
         header, uniform = self.random.choice(headers), inner.together
-        if not (uniform or inner.mask) and scope.inputs and self.chance(0.3):
+        if not (uniform or inner.mask) and "tid" in map(str, scope.indices) and self.chance(0.3):
             last = self.threads * 2 + self.random.randint(0, 9)
             header = f"for ({k} = tid; {k} <= {last}; {k} += threads) {{"
         parts = [header, self.body(self._iterating(inner, k, last, uniform)), "}"]
