@@ -60,6 +60,10 @@ INTEGER = {
     "__fns(a, b % 32, int(c % 9) - 4)": lambda a, b, c: nth_set_bit(a, b % 32, c % 9 - 4),
     "__dp4a(int(a), int(b), int(c))": lambda a, b, c: c + dot(parts(a, 8, 1), parts(b, 8, 1)),
     "__dp2a_hi(a, b, c)": lambda a, b, c: c + dot(parts(a, 16, 0), parts(b, 8, 0)[2:]),
+    "__vimax3_s32(a, b, c)": lambda a, b, c: max(signed(a), signed(b), signed(c)),
+    "__viaddmin_s32_relu(a >> 2, b >> 2, c)": lambda a, b, c: max(
+        min(a // 4 + b // 4, signed(c)), 0
+    ),
     "min(int(a), b)": lambda a, b, c: min(a, b),
 }
 

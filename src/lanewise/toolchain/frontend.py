@@ -12,7 +12,8 @@ from lanewise import cache
 from lanewise.errors import CompileError
 from lanewise.toolchain import clang, flags, opencl
 from lanewise.toolchain.dependencies import user_files
-from lanewise.toolchain.options import translate
+from lanewise.toolchain.options import Options, translate
+from lanewise.toolchain.repairs import repaired
 from lanewise.toolchain.source import clean, line_directive
 
 LANGUAGES = ("cuda", "opencl")
@@ -58,9 +59,19 @@ def compile_to_ir(
     if language not in LANGUAGES:
         raise CompileError(f"unknown language {language!r}: choose 'cuda' or 'opencl'")
     chosen = translate([*options, *(f"-I{os.fspath(folder)}" for folder in include_dirs)])
+    text = clean(source, name)
+    while True:
+        try:
+            return _compile(text, name, language, chosen)
+        except CompileError as error:
+            before, text = text, repaired(text, name, str(error))
+            if text == before:
+                raise
+
+
+def _compile(source: bytes, name: str, language: str, chosen: Options) -> Translation:
     directives = "".join(f"{directive}\n\n" for directive in chosen.directives)
-    text = line_directive("<options>") + os.fsencode(directives)
-    text += line_directive(name) + clean(source, name)
+    text = line_directive("<options>") + os.fsencode(directives) + line_directive(name) + source
     dialect = (*_language_flags(language), *chosen.dialect)
     home = Path(name).absolute().parent
     home = home if os.path.isdir(home) else Path.cwd()

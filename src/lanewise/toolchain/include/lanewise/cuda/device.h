@@ -4,6 +4,7 @@
 
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_VER_BUILD__ 0
 
 #include "atomics.h"
 #include "integer.h"

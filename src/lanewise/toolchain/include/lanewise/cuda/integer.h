@@ -11,6 +11,9 @@ __LW_INLINE int __popc(unsigned x) { return __builtin_popcount(x); }
 __LW_INLINE int __popcll(__lw_u64 x) { return __builtin_popcountll(x); }
 __LW_INLINE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __LW_INLINE __lw_u64 __brevll(__lw_u64 x) { return __builtin_bitreverse64(x); }
+__LW_INLINE unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+__LW_INLINE unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+__LW_INLINE __lw_u64 __nv_bswap64(__lw_u64 x) { return __builtin_bswap64(x); }
 
 // The position of the offset-th set bit, counting up or down from `base`.
 __LW_INLINE unsigned __fns(unsigned mask, unsigned base, int offset) {

@@ -103,6 +103,13 @@ template <class A> __LW_INLINE __LW_IF(__is_integral(A), double) ldexp(A x, int 
 __LW_CLASSIFY(isnan) __LW_CLASSIFY(isinf) __LW_CLASSIFY(isfinite) __LW_CLASSIFY(isnormal)
 __LW_CLASSIFY(signbit)
 
+#define __LW_OLD_CLASSIFY(old, name)                        \
+    __LW_INLINE int old##f(float x) { return name(x); }     \
+    __LW_INLINE int old(double x) { return name(x); }
+__LW_OLD_CLASSIFY(__isnan, isnan) __LW_OLD_CLASSIFY(__isinf, isinf)
+__LW_OLD_CLASSIFY(__finite, isfinite) __LW_OLD_CLASSIFY(__signbit, signbit)
+
+__LW_INLINE double fdivide(double x, double y) { return x / y; }
 __LW_INLINE float abs(float x) { return fabs(x); }
 __LW_INLINE double abs(double x) { return fabs(x); }
 __LW_INLINE float fdividef(float x, float y) { return x / y; }

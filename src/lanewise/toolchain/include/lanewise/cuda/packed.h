@@ -1,6 +1,6 @@
 // The SIMD intrinsics, which treat a word as two halfwords or four bytes.
 #pragma once
-#include "../primitives.h"
+#include "integer.h"
 
 template <class Part> __LW_INLINE int __lw_saturate(int x) {
     constexpr int count = 1 << 8 * sizeof(Part), low = Part(-1) < 0 ? -count / 2 : 0;
@@ -47,3 +47,24 @@ __LW_PACKED(__vabs, signed, false, __builtin_abs(a))
 __LW_PACKED(__vneg, signed, false, -a)
 __LW_PACKED(__vabsss, signed, false, __lw_saturate<Part>(__builtin_abs(a)))
 __LW_PACKED(__vnegss, signed, false, __lw_saturate<Part>(-a))
+
+// The DPX functions, for dynamic programming, on whole words and on pairs of halfwords.
+#define __LW_DPX(T, name, parameters, ...) \
+    template <int = 0> __LW_INLINE T __vi##name parameters { return __VA_ARGS__; }
+#define __LW_DPX_PLAIN(T, kind, op, pick, sum)                          \
+    __LW_DPX(T, op##3_##kind, (T a, T b, T c), pick(pick(a, b), c))     \
+    __LW_DPX(T, add##op##_##kind, (T a, T b, T c), pick(sum, c))
+#define __LW_DPX_SIGNED(T, kind, op, pick, sum, larger)                                \
+    __LW_DPX_PLAIN(T, kind, op, pick, sum)                                             \
+    __LW_DPX(T, op##_##kind##_relu, (T a, T b), larger(pick(a, b), 0))                 \
+    __LW_DPX(T, op##3_##kind##_relu, (T a, T b, T c), larger(pick(pick(a, b), c), 0))  \
+    __LW_DPX(T, add##op##_##kind##_relu, (T a, T b, T c), larger(pick(sum, c), 0))
+#define __LW_DPX_ALL(op, beats)                                                        \
+    __LW_DPX_SIGNED(int, s32, op, op, a + b, max)                                      \
+    __LW_DPX_PLAIN(unsigned, u32, op, op, a + b)                                       \
+    __LW_DPX_SIGNED(unsigned, s16x2, op, __v##op##s2, __vadd2(a, b), __vmaxs2)         \
+    __LW_DPX_PLAIN(unsigned, u16x2, op, __v##op##u2, __vadd2(a, b))                    \
+    __LW_DPX(int, b##op##_s32, (int a, int b, bool *first), *first = a beats b, op(a, b)) \
+    __LW_DPX(unsigned, b##op##_u32, (unsigned a, unsigned b, bool *first), *first = a beats b, op(a, b))
+__LW_DPX_ALL(min, <=)
+__LW_DPX_ALL(max, >=)

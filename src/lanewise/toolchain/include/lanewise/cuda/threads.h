@@ -14,6 +14,7 @@
         __LW_INLINE unsigned __z() { return primitive(2); }                              \
         __device__ __LW_MEMBER operator uint3() const { return {__x(), __y(), __z()}; }  \
         __device__ __LW_MEMBER operator dim3() const { return {__x(), __y(), __z()}; }   \
+        void operator&() const = delete;                                                 \
     };                                                                                   \
     static constexpr __lw_##name name{};
 
@@ -23,6 +24,13 @@ __LW_COORDINATES(blockDim, __lw_block_size)
 __LW_COORDINATES(gridDim, __lw_grid_size)
 
 static constexpr int warpSize = 32;
+
+// Holds a __shared__ variable whose type has a constructor; see toolchain/repairs.py.
+template <class T> union __lw_unconstructed {
+    T value;
+    __device__ __lw_unconstructed() {}
+    __device__ ~__lw_unconstructed() {}
+};
 
 // clang knows __syncthreads as an NVPTX instruction.
 #define __syncthreads __lw_syncthreads
