@@ -79,3 +79,26 @@ def test_an_opencl_fault_and_an_image_are_reported(run):
     image, fault = done.stderr.splitlines()
     assert "a.c:7: OpenCL's images" in image and ":2: out-of-bounds" in fault
     assert done.returncode == 0
+
+
+@pytest.mark.parametrize("filler", [0, 1], ids=["null", "stale"])
+def test_every_function_survives_wrong_arguments(run, filler):
+    """Numbers and handles are all `filler`. Pointers are null, or point to zeros."""
+    from lanewise.programs.declarations import FUNCTIONS, ffi
+
+    def argument(kind):
+        if kind.kind == "struct":
+            return f"({kind.cname.removeprefix('struct ')}){{0}}"
+        if kind.kind == "pointer" and filler:
+            return "memset(zeros, 0, sizeof zeros)"
+        return "0" if kind.kind == "function" else str(filler)
+
+    calls = [
+        f"{name}({', '.join(map(argument, ffi.typeof(f'{name}_type').args))});"
+        for name in FUNCTIONS
+        if not name.startswith("__") and "GL" not in name and "Graphics" not in name
+    ]
+    headers = "".join(f"#include <{h}>\n" for h in ("cuda_runtime.h", "CL/cl.h", "string.h"))
+    source = headers + "long zeros[999];\nint main() {\n" + "\n".join(calls) + "\nreturn 7; }"
+    done = run("a.c", files={"a.c": source})
+    assert done.returncode == 7, done.stderr

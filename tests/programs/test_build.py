@@ -193,3 +193,8 @@ def test_device_cuda_hands_the_program_to_nvcc(run, tmp_path):
     done = run(*words, files={"a.cu": ""}, env=env)
     assert (done.stdout, done.returncode) == ("a\n", 3)
     assert done.stderr.startswith("a.cu -l cublas -O 2 -arch=native -o ")
+
+
+def test_a_program_needs_main(run):
+    done = run("a.c", files={"a.c": "int other;"})
+    assert done.returncode == 1 and "no main function" in done.stderr

@@ -50,9 +50,9 @@ def become(executable: Executable, argv: Sequence[str]) -> NoReturn:
     try:
         main = ctypes.CDLL(f"/proc/self/fd/{files[1]}").main
     except AttributeError:
-        raise CompileError("error: the program has no main function") from None
+        console.give_up(CompileError("the program has no main function"))
     except OSError as error:
-        raise CompileError(f"error: cannot load the program: {error}") from None
+        console.give_up(CompileError(f"the program does not load: {error}"))
     finally:
         for file in files:
             os.close(file)

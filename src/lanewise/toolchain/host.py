@@ -119,7 +119,7 @@ def _register_as_nvcc_does(ir: bytes) -> bytes:
     ir = ir.replace(b"i32 65535, ptr @__cuda_module_ctor", b"i32 1, ptr @__cuda_module_ctor")
     # Each file that defines a device variable keeps its own; `extern` finds one of them.
     for name in re.findall(rb"@__cudaRegisterVar\(ptr %\w+, ptr @(?!_ZL)(\w+),", ir):
-        if re.search(rb"^@%b = internal " % name, ir, re.MULTILINE):
+        if re.search(rb"^@%b = internal (?!.*, comdat)" % name, ir, re.MULTILINE):
             ir = re.sub(rb"@%b(?![\w.$])" % name, rb"\g<0>.own", ir)
             ir += b"@%b = weak alias i8, ptr @%b.own\n" % (name, name)
     return ir

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
+from lanewise.backends.cpu.entry import Entry
 from lanewise.backends.interface import Dim3, Extent
 from lanewise.errors import KernelFault
 from lanewise.programs import clock, console, memory
@@ -33,6 +34,7 @@ class Kernel:
         self.sizes = [0 if slot.kind == "pointer" else slot.size for slot in slots]
         self.dynamic_limit: int | None = None  # if the program has set one
         self.runs: dict[tuple[int, ...], Run] = {}
+        self._entries: dict[Dim3, Entry] = {}
         self.last_block: Dim3 = _ORDINARY_BLOCK
 
     def pack(self, arguments: CData) -> bytes:
@@ -45,9 +47,14 @@ class Kernel:
                 packed += pointers[as_words[i][0]]
         return packed
 
+    def entry(self, block: Dim3) -> Entry:
+        if block not in self._entries:
+            with clock.stopped():
+                self._entries[block] = self.library.entry(self.symbol, block)
+        return self._entries[block]
+
     def static_bytes(self, block: Dim3) -> int:
-        with clock.stopped():
-            return self.library.entry(self.symbol, block).shared_bytes
+        return self.entry(block).shared_bytes
 
     def dynamic_room(self, block: Dim3) -> int:
         if self.dynamic_limit is not None:
@@ -64,15 +71,20 @@ class Kernel:
         _check_shape("block", block, PROPERTIES["maxThreadsDim"])
         if math.prod(block) > (most := PROPERTIES["maxThreadsPerBlock"]):
             raise _refusal(f"its block {block} has more than {most} threads")
+        if (static := self.static_bytes(block)) > DEFAULT_SHARED_BYTES:
+            why = (
+                f"its kernel declares {static} bytes of shared memory, over {DEFAULT_SHARED_BYTES}"
+            )
+            raise _refusal(why, "LaunchOutOfResources")
         if shared_bytes > (room := self.dynamic_room(block)):
             why = f"it asks for {shared_bytes} bytes of dynamic shared memory, and {room} are left"
             raise _refusal(why, "InvalidValue")
         self.last_block = block
-        with clock.stopped():
-            entry = self.library.entry(self.symbol, block)
-            if not cooperative:
+        entry = self.entry(block)
+        if not cooperative:
+            with clock.stopped():  # a very large or small grid may need other code
                 return entry.configure(grid, shared_bytes)
-            require(math.prod(grid) <= MAX_COOPERATIVE_BLOCKS, "CooperativeLaunchTooLarge")
+        require(math.prod(grid) <= MAX_COOPERATIVE_BLOCKS, "CooperativeLaunchTooLarge")
 
         def run_with_counter(packed: bytes) -> None:
             counter = memory.allocate(8, "internal")  # where cooperative_groups.h meets
