@@ -12,6 +12,7 @@ Edit = tuple[int, int, bytes]  # the start and end of some text, and what takes 
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(\d+): (error|note): (.*)", re.MULTILINE)
 _QUALIFIERS = re.compile(rb"(?:\w+\s*(?:<[^<>;{}]*>)?\s*::\s*)*~?\Z")
 _BOTH_SIDES = re.compile(rb"__host__\s+__device__|__device__\s+__host__")
+_UNROLL = re.compile(rb"^[ \t]*#\s*pragma\s+(no)?unroll", re.MULTILINE)
 _VARIABLE_ARRAY = re.compile(rb"(\w+)\s*((?:\[[^\]]+\]\s*)+)=\s*(\{[^{};]*\})\s*;")
 
 
@@ -84,6 +85,12 @@ def _initialize_later(text: bytes, at: int) -> Iterator[Edit]:
         yield *found.span(), found.expand(fill)
 
 
+def _drop_pragma(text: bytes, at: int) -> Iterator[Edit]:
+    """nvcc only warns of a `#pragma unroll` that no loop follows."""
+    for found in list(_UNROLL.finditer(text, 0, at))[-1:]:
+        yield found.start(), found.start(), b"//"
+
+
 def _replace(old: bytes, new: bytes) -> Callable[[bytes, int], Iterator[Edit]]:
     def rule(text: bytes, at: int) -> Iterator[Edit]:
         if found := re.compile(old).match(text, at):
@@ -98,6 +105,7 @@ _RULES = {
     r"reference to __host__ function .* in __host__ __device__ function": _emit_only_if_used,
     r"initialization is not supported for __shared__ variables": _skip_constructor,
     r"variable-sized object may not be initialized": _initialize_later,
+    r"expected a for, while, or do-while loop to follow '#pragma.*": _drop_pragma,
     r"no template named 'texture'.*": _replace(rb"texture", rb"__lw_texture"),
     r"'main' must return 'int'": _replace(rb"void", b"int"),
     r".* not allowed on non-static local variables": _replace(

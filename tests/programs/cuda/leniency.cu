@@ -23,6 +23,7 @@ __global__ void rotate(double *out) {
     __device__ __shared__ int bias;
     *points[threadIdx.x].place() = threadIdx.x;
     if (threadIdx.x == 0) last.x = 100, bias = sizeof points;
+#pragma unroll
     __syncthreads();
     atomicAdd(out, points[(threadIdx.x + 1) % warpSize].twice() + last.x + bias);
 }
@@ -39,6 +40,6 @@ void main() {
     int counts[n] = {4,
                      5};
     float grid[n][n] = {};
-    EXPECT(counts[1] == 5 && counts[2] == 0 && grid[2][2] == 0 && __LINE__ == 42);
+    EXPECT(counts[1] == 5 && counts[2] == 0 && grid[2][2] == 0 && __LINE__ == 43);
     if (!failures) puts("passed");
 }
