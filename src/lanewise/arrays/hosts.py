@@ -1,7 +1,6 @@
 """Elementwise work on NumPy arrays: in place on the CPU, and through a pipeline elsewhere."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from lanewise.runtime import host, interop
 from lanewise.runtime.array import Array, StreamLike
 from lanewise.runtime.creation import to_device
 from lanewise.runtime.device import Device
-from lanewise.runtime.layout import Shape
+from lanewise.runtime.host_copy import pieces
 
 CHUNK_BYTES = 32 << 20  # of the largest array, at a time
 _LANES = 3  # chunks in flight: one going up, one computed, one coming down
@@ -67,12 +66,14 @@ def run(
     from concurrent.futures import ThreadPoolExecutor
 
     operands = [x.copy() if _is_overtaken(x, out) else x for x in operands]
-    chunks = list(_chunks(out.shape, CHUNK_BYTES // widest))
+    chunks = list(pieces(out.shape, widest, CHUNK_BYTES))
 
     def lane(first: int) -> None:
         own = device.stream()
         for chunk in chunks[first::_LANES]:
-            _through_device(work, device, out[chunk], [_part(x, chunk) for x in operands], own)
+            _through_device(
+                work, device, out[chunk], [_part(x, chunk, out.ndim) for x in operands], own
+            )
 
     device.resolve(stream).synchronize()
     with ThreadPoolExecutor(_LANES) as pool:
@@ -100,17 +101,10 @@ def _is_overtaken(x: Any, out: NDArray[Any]) -> bool:
     return x.__array_interface__ != out.__array_interface__
 
 
-def _chunks(shape: Shape, most: int) -> Iterator[tuple[slice, ...]]:
-    """Slices that cut an array into pieces of at most that many elements."""
-    inner = math.prod(shape[1:])
-    step = max(most // inner, 1)
-    for start in range(0, shape[0], step):
-        rest = _chunks(shape[1:], most) if inner > most else [(slice(None),) * (len(shape) - 1)]
-        yield from ((slice(start, start + step), *others) for others in rest)
-
-
-def _part(x: Any, chunk: tuple[slice, ...]) -> Any:
-    if not isinstance(x, np.ndarray) or not x.ndim:
+def _part(x: Any, chunk: tuple[Any, ...], ndim: int) -> Any:
+    """What broadcasts to that piece of an array of ``ndim`` axes."""
+    if not isinstance(x, np.ndarray):
         return x
-    pairs = zip(x.shape, chunk[-x.ndim :], strict=True)
-    return x[tuple(slice(None) if size == 1 else part for size, part in pairs)]
+    x = x[(None,) * (ndim - x.ndim) + (...,)]
+    pairs = zip(x.shape, chunk, strict=False)
+    return x[*(part if size > 1 else 0 for size, part in pairs), ...]

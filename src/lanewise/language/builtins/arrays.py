@@ -36,7 +36,7 @@ from lanewise.language.values import (
 MAX_LOCAL_BYTES = 512 * 1024  # CUDA's limit for one thread
 _MAX_SHARED_BYTES = 2**30  # a device's own limit is checked at the launch
 
-spaces = Section("Memory")
+spaces = Section(2, "Memory")
 
 
 def _allocate(space: str, b: Builder, shape: Value, dtype: Value, alignment: Value = NONE) -> Array:
@@ -147,7 +147,7 @@ def _part(imaginary: bool, b: Builder, x: Value) -> Value:
     return b.call(library.like, x, ZERO) if imaginary else x
 
 
-members = Section("Attributes and methods")
+members = Section(8, "Attributes and methods")
 _ATTRIBUTES: dict[str, Any] = {
     "array.shape": lambda b, a: Tuple(a.shape),
     "array.ndim": lambda b, a: constant(a.ndim),

@@ -12,7 +12,7 @@ from lanewise.language.builtins.table import Section
 from lanewise.language.tree import Scalar
 from lanewise.language.values import Array, Number, Refusal, Static, Tuple, Value, as_array
 
-atomics = Section("Atomics")
+atomics = Section(5, "Atomics", "On 32- and 64-bit integers and floats. Each gives the old value.")
 
 _COMBINE: dict[str, Any] = {
     "add": operator.add,

@@ -76,7 +76,7 @@ def _against_infinity(symbol: str, b: Builder, x: Value, /) -> Number:
     return compare(b, symbol, arithmetic.absolute(b, x), constant(math.inf))
 
 
-maths = Section("`math`")
+maths = Section(9, "`math`")
 for _name in [*dialects.MATH, "gamma"]:
     if hasattr(math, _name):
         maths.add(
@@ -137,7 +137,7 @@ def _on_complex(helper: Callable[..., Any], b: Builder, z: Value, /, *others: Va
     return b.call(helper, b.call(complex, z), *others)
 
 
-complex_maths = Section("`cmath`")
+complex_maths = Section(10, "`cmath`")
 _COMPLEX = {name: getattr(library, f"complex_{name}", None) for name in dir(cmath)}
 for _name, _helper in _COMPLEX.items():
     if _helper:
@@ -268,7 +268,7 @@ def _as_loop_type(x: Number | Complex, dtype: DType) -> Value:
     return x if dtype.kind in "iuO" and x.dtype.kind in "iu" else numbers.convert(x, dtype)
 
 
-ufuncs = Section("NumPy")
+ufuncs = Section(11, "NumPy", "On numbers; or on arrays, given `out`.")
 for _name in sorted(UFUNCS):
     ufuncs.add(getattr(np, _name), partial(_ufunc, getattr(np, _name)))
 
@@ -284,7 +284,7 @@ def _where(b: Builder, condition: Value, x: Value, y: Value, /) -> Any:
     return b.select(truth(condition), x, y)
 
 
-bits = Section("Bits and fused arithmetic")
+bits = Section(12, "Bits and fused arithmetic")
 bits.add(api.selp, lambda b, predicate, a, c, /: _where(b, predicate, a, c))
 bits.add(api.cbrt, partial(c_function, "cbrt"))
 bits.add(api.fma, partial(c_function, "fma"))

@@ -29,7 +29,7 @@ from lanewise.language.values import (
     as_parts,
 )
 
-python = Section("Python's functions")
+python = Section(6, "Python's functions")
 
 
 def truth(value: Value) -> Number:
@@ -206,7 +206,7 @@ for _symbol, _name in (("-", "neg"), ("+", "pos"), ("~", "invert")):
 INTERNAL.add(operator.not_, lambda b, x, /: numbers.logical_not(truth(x)))
 INTERNAL.add(operator.truth, lambda b, x, /: truth(x))
 
-casts = Section("Casts")
+casts = Section(7, "Casts", "`lw.float32` and its like are the same as `np.float32`.")
 
 
 @casts(bool)

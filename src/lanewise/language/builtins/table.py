@@ -22,7 +22,7 @@ L = TypeVar("L", bound=Lower)
 
 @dataclass(frozen=True, eq=False)
 class Builtin:
-    section: str  # of the reference page; empty for one that is not listed
+    section: Section
     name: str
     lower: Lower
     doc: str
@@ -60,14 +60,14 @@ def name_of(target: Any) -> str:
 class Section:
     """A heading of the reference page, through which its built-ins are entered in the table."""
 
-    def __init__(self, title: str) -> None:
-        self.title = title
+    def __init__(self, rank: int, title: str, note: str = "") -> None:
+        self.rank, self.title, self.note = rank, title, note
 
     def add(self, target: Any, lower: Lower, doc: str = "", *, is_call: bool = True) -> None:
         """A string names an attribute or method, as "array.shape" does."""
         ours = getattr(target, "__module__", "") == "lanewise.language.api"
         doc = doc or (target.__doc__ if ours else "")
-        TABLE[_key(target)] = Builtin(self.title, name_of(target), lower, doc, is_call)
+        TABLE[_key(target)] = Builtin(self, name_of(target), lower, doc, is_call)
 
     def __call__(self, *targets: Any, is_call: bool = True) -> Callable[[L], L]:
         """Enters the decorated function, whose docstring is for the reference page."""
@@ -80,7 +80,7 @@ class Section:
         return enter
 
 
-INTERNAL = Section("")
+INTERNAL = Section(0, "")  # not listed
 
 
 def written_in_python(function: Callable[..., Any]) -> Lower:

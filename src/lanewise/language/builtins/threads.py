@@ -28,7 +28,7 @@ from lanewise.language.values import (
 UINT32 = np.dtype(np.uint32)
 WARP, EVERY_LANE = constant(api.warpsize), constant(0xFFFFFFFF)
 
-place = Section("Where a thread is")
+place = Section(1, "Where a thread is")
 
 
 def _dim3(name: str, b: Builder, exact: bool = True) -> Tuple:
@@ -91,7 +91,7 @@ def _laneid(b: Builder) -> Number:
     return as_number(binary(b, "%", linear, WARP))
 
 
-barriers = Section("Barriers and fences")
+barriers = Section(3, "Barriers and fences")
 
 
 def _plain(name: str, b: Builder) -> None:
@@ -138,7 +138,7 @@ def _nanosleep(b: Builder, nanoseconds: Value) -> None:
         b.effect("nanosleep", None, _word(nanoseconds, "the time"))
 
 
-warps = Section("Warps")
+warps = Section(4, "Warps", "A warp is `lw.warpsize`, 32, consecutive threads of a block.")
 
 
 def _shuffle(way: str, b: Builder, mask: Value, value: Value, lane: Value) -> Value:
