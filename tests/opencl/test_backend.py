@@ -54,6 +54,19 @@ __kernel void slow_store(__global int *out, int value, int rounds)
     out[0] = out[0] * 10 + value;
 }
 
+__kernel void count(__global int *counts, int n)
+{
+    __local int unused[4];
+    if (counts[1])
+        return;
+    atomic_inc(counts);
+    for (int i = 0; i < n; i++)
+        counts[2] += i * counts[3];
+    unused[get_local_id(1)] = n;
+}
+
+__kernel void greet(void) { printf("hello\\n"); }
+
 #ifdef __IMAGE_SUPPORT__
 __kernel void sample(__read_only image2d_t picture) {}
 #endif
@@ -121,6 +134,19 @@ def test_a_dropped_module_is_freed():
     del module
     gc.collect()
     assert program() is None
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_each_item_of_a_narrow_group_runs_once(module, start):
+    counts = lw.to_device(np.zeros(5, np.int32))[start:]
+    module["count"][2, (1, 3)](counts, 5)
+    assert counts[0] == 6
+
+
+def test_a_kernel_may_have_no_parameters(module, capfd):
+    module["greet"][1, 2]()
+    lw.synchronize()
+    assert capfd.readouterr().out == "hello\n" * 2
 
 
 def test_images_are_refused_by_name(module):

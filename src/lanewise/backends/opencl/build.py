@@ -32,6 +32,10 @@ def has_includes(source: Source) -> bool:
     return "include" in source.text or any("-include" in option for option in source.options)
 
 
+def with_options(source: Source, *options: str) -> Source:
+    return source._replace(options=(*source.options, *options))
+
+
 def from_source(driver: Driver, source: Source, appendix: str = "") -> Any:
     """Build the user's text, followed by code of ours."""
     directives, flags = _split_options(driver, source)
@@ -65,7 +69,7 @@ def binary_of(program: Any) -> bytes:
 
 def _split_options(driver: Driver, source: Source) -> tuple[bytes, bytes]:
     """Lines to put first, and flags. Macros become lines, since drivers differ over quoting."""
-    lines, flags, folders = [], ["-cl-kernel-arg-info"], list(source.include_dirs)
+    lines, flags, folders = [], [], list(source.include_dirs)
     for flag, value in _options(source):
         if flag == "-D":
             name, equals, body = value.partition("=")

@@ -29,6 +29,9 @@ class Driver:
         self.refuse_if_forked()
         self.device = device
         self.name: str = device.name.strip()
+        # Optimizing for groups one item wide, PoCL 7.1 may run the first item twice.
+        pocl = device.platform.name == "Portable Computing Language"
+        self.optimizes_narrow_groups: bool = not (pocl and device.type & cl.device_type.CPU)
         # Held while queueing: a kernel's arguments are state, and so is the order between queues.
         self.lock = threading.RLock()
         try:

@@ -1,6 +1,5 @@
 """Launches: the limits of a kernel, and the short path from arguments to the queue."""
 
-import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -9,7 +8,7 @@ from typing import Any
 import pyopencl as cl
 
 from lanewise.backends.interface import Dim3, Function, Launch, Parameter
-from lanewise.backends.opencl.driver import Driver
+from lanewise.backends.opencl.driver import Driver, translating
 from lanewise.backends.opencl.memory import DeviceMailbox, Interior
 from lanewise.backends.opencl.queue import CommandQueue
 from lanewise.errors import ArgumentError, DeviceError, Error
@@ -22,14 +21,14 @@ class KernelFunction(Function):
         self,
         driver: Driver,
         mailbox: DeviceMailbox,
-        kernel: Any,
-        make_wrapper: Callable[[], Any],
+        variant: Callable[[bool, bool], Any],
         parameters: Sequence[Parameter],
     ) -> None:
+        """`variant(shifted, optimized)` gives the kernel, or its wrapper that takes offsets."""
         self.driver = driver
         self._mailbox = mailbox
-        self._kernel = kernel
-        self._wrapper = functools.cache(make_wrapper)
+        self._variant = variant
+        self._kernel = kernel = variant(False, True)
         self._parameters = parameters
         # Asked now, because later the answer would count the last launch's __local arguments.
         ask, info = kernel.get_work_group_info, cl.kernel_work_group_info
@@ -51,6 +50,7 @@ class KernelFunction(Function):
             return math.prod(self.required_block)
         return min(super().best_block_size(), self._threads)
 
+    @translating
     def configure(self, grid: Dim3, block: Dim3, shared_bytes: int, queue: CommandQueue) -> Launch:
         if self.required_block and tuple(block) != self.required_block:
             raise ArgumentError(
@@ -62,13 +62,15 @@ class KernelFunction(Function):
         shape = size[:rank], block[:rank]
         kinds = [parameter.kind for parameter in self._parameters]
         pointers = [index for index, kind in enumerate(kinds) if kind == "pointer"]
+        optimized = block[0] > 1 or self.driver.optimizes_narrow_groups
         shifted = None
 
         def run_shifted(arguments: Sequence[Any]) -> None:
             nonlocal shifted
             if shifted is None:
                 extended = kinds + ["value"] * len(pointers)
-                shifted = self._runner(self._wrapper(), extended, shape, queue, run_shifted)
+                wrapper = self._variant(True, optimized)
+                shifted = self._runner(wrapper, extended, shape, queue, run_shifted)
             extra = [*arguments]
             for index in pointers:
                 pointer = extra[index]
@@ -76,7 +78,8 @@ class KernelFunction(Function):
                 extra.append(offset.to_bytes(8, "little", signed=True))
             shifted(*extra)
 
-        return Launch(self._runner(self._kernel, kinds, shape, queue, run_shifted))
+        kernel = self._variant(False, optimized)
+        return Launch(self._runner(kernel, kinds, shape, queue, run_shifted))
 
     def _runner(
         self,

@@ -35,12 +35,27 @@ class Heading(NamedTuple):
 
 def compile_program(driver: Driver, source: Source) -> bytes:
     """One line of JSON with the kernels' headings, then the driver's binary."""
-    program = build.from_source(driver, source)
+    asking, bare = build.with_options(source, "-cl-kernel-arg-info"), []
+    try:
+        program = described = build.from_source(driver, asking)
+    except CompileError as error:
+        if "ptxas" not in str(error):
+            raise
+        # Asked to describe a kernel with no parameters, NVIDIA's driver writes what it cannot read.
+        program = build.from_source(driver, source)
+        bare = [kernel.function_name for kernel in _kernels(program) if not kernel.num_args]
+        dummies = (f"-D{name}(lanewise_void)={name}(int lanewise_unused)" for name in bare)
+        described = build.from_source(driver, build.with_options(asking, *dummies))
     headings = {}
-    for kernel in program.all_kernels() if program.get_info(cl.program_info.NUM_KERNELS) else []:
+    for kernel in _kernels(described):
         requirements = _REQUIREMENT.findall(kernel.get_info(cl.kernel_info.ATTRIBUTES))
-        headings[kernel.function_name] = Heading(requirements, signature.declarations(kernel))
+        declarations = [] if kernel.function_name in bare else signature.declarations(kernel)
+        headings[kernel.function_name] = Heading(requirements, declarations)
     return json.dumps(headings).encode() + b"\n" + build.binary_of(program)
+
+
+def _kernels(program: Any) -> list[Any]:
+    return list(program.all_kernels()) if program.get_info(cl.program_info.NUM_KERNELS) else []
 
 
 class DriverProgram(Program):
@@ -58,17 +73,15 @@ class DriverProgram(Program):
             for symbol, (requirements, declarations) in json.loads(headings).items()
         }
         self._program = build.from_binary(driver, source, binary)
+        self._twins: dict[bool, Any] = {}  # by whether they are optimized
         if build.has_includes(source):
             # Later the headers may have been edited, and would give other code.
-            _ = self._meanings, self._wrappers
+            _ = self._meanings, self._twin(True), self._twin(driver.optimizes_narrow_groups)
         # From OpenCL C 2.0 on a program can have variables, and there must be only one set.
         if any(re.search(r"-cl-std=CL(?!1)", option) for option in source.options):
-            self._keep_one_set_of_variables()
-
-    def _keep_one_set_of_variables(self) -> None:
-        size = cl.program_build_info.GLOBAL_VARIABLE_TOTAL_SIZE
-        if self._program.get_build_info(self.driver.device, size):
-            self._program = self._wrappers
+            size = cl.program_build_info.GLOBAL_VARIABLE_TOTAL_SIZE
+            if self._program.get_build_info(driver.device, size):
+                self._program = self._twins[True] = self._twin(driver.optimizes_narrow_groups)
 
     def kernels(self) -> Sequence[str]:
         return list(self._headings)
@@ -86,11 +99,12 @@ class DriverProgram(Program):
 
     @translating
     def function(self, symbol: str, parameters: Sequence[Parameter]) -> Function:
-        def wrapper() -> Any:
-            return cl.Kernel(self._wrappers, _WRAPPER + symbol)
+        @functools.cache
+        def kernel(shifted: bool, optimized: bool) -> Any:
+            program = self._program if optimized and not shifted else self._twin(optimized)
+            return cl.Kernel(program, _WRAPPER * shifted + symbol)
 
-        kernel = cl.Kernel(self._program, symbol)
-        return KernelFunction(self.driver, self._mailbox, kernel, wrapper, parameters)
+        return KernelFunction(self.driver, self._mailbox, kernel, parameters)
 
     def _derived(self, what: str, make: Callable[[], bytes]) -> bytes:
         ours = cache.fingerprint("backends/opencl")
@@ -106,19 +120,21 @@ class DriverProgram(Program):
 
         return json.loads(self._derived("opencl types", ask)) if types else {}
 
-    @functools.cached_property
-    def _wrappers(self) -> Any:
-        text = "\n".join(
-            _wrapper(symbol, heading)
-            for symbol, heading in self._headings.items()
-            if not any(map(signature.is_handle, heading.declarations))
-        )
-
-        def make() -> bytes:
-            return build.binary_of(build.from_source(self.driver, self._source, text))
-
-        binary = self._derived("opencl wrappers", make)
-        return build.from_binary(self.driver, self._source, binary, text)
+    def _twin(self, optimized: bool) -> Any:
+        """The program again, with the wrappers."""
+        if optimized not in self._twins:
+            source = build.with_options(self._source, *([] if optimized else ["-cl-opt-disable"]))
+            text = "\n".join(
+                _wrapper(symbol, heading)
+                for symbol, heading in self._headings.items()
+                if not any(map(signature.is_handle, heading.declarations))
+            )
+            binary = self._derived(
+                f"opencl wrappers {optimized}",
+                lambda: build.binary_of(build.from_source(self.driver, source, text)),
+            )
+            self._twins[optimized] = build.from_binary(self.driver, source, binary, text)
+        return self._twins[optimized]
 
 
 def _wrapper(symbol: str, heading: Heading) -> str:
