@@ -67,6 +67,7 @@ def test_input_pause_resize_and_screenshot(cpu, with_user, tmp_path, monkeypatch
 
     def user(window):
         eventually(lambda: re.fullmatch(r"Lanewise - \d+ fps", window.title))
+        assert frames[-1].mouse == (79, 59)  # the cursor is far below and to the right
         window.point_at(30, 10)
         window.do("key", "a", "keydown", "Left", "click", 4, "mousedown", 1)
         window.point_at(35, 30)

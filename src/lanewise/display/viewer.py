@@ -36,7 +36,8 @@ def show(
         pixels = picture.colors().repeat(factor, axis=0).repeat(factor, axis=1)
         need("IPython.display").display(for_notebook(pixels))
         return
-    size = (picture.width * factor, picture.height * factor)
+    width, height = picture.width * factor, picture.height * factor
+    size = (max(width, height // 3), max(height, width // 3))  # never a sliver
     instead = 'use lanewise.save_image(array, "picture.png")'
     with contextlib.closing(Window(size, title, instead)) as window:
         _browse(window, picture)
@@ -96,6 +97,6 @@ def _browse(window: Window, picture: Picture) -> None:
             window.picture.color_attachments[0].write(view.render(picture))
             drawn = view
         x, y = view.element(*np.floor(moment.mouse))
-        inside = 0 <= x < picture.width and 0 <= y < picture.height
+        inside = window.hovered and 0 <= x < picture.width and 0 <= y < picture.height
         window.set_status(picture.describe(x, y) if inside else "")
         window.present()

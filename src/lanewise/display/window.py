@@ -1,6 +1,7 @@
 """A window on the screen, through GLFW: it shows a picture and gathers the user's input."""
 
 import itertools
+import re
 import sys
 import time
 import types
@@ -102,15 +103,16 @@ class Window(Surface):
         left, top, width, _ = self._viewport()
         # The cursor is measured in points, of which a dense screen has fewer than pixels.
         density = self.size[0] / (self._glfw.get_window_size(self._handle)[0] or 1)
-        scale = (self.picture.width if self.picture else width) / width
-        x, y = self._cursor
+        columns, rows = self.picture.size
+        scale = columns / width
+        x, y = (self._cursor[0] * density - left) * scale, (self._cursor[1] * density - top) * scale
         held = frozenset(self._down | self._pressed)
         buttons = held & frozenset(_BUTTONS.values())
         moment = Moment(
             index,
             clock,
             delta,
-            mouse=((x * density - left) * scale, (y * density - top) * scale),
+            mouse=(min(max(x, 0.0), columns - 1.0), min(max(y, 0.0), rows - 1.0)),
             drag=(self._drag[0] * density * scale, self._drag[1] * density * scale),
             wheel=self._wheel,
             buttons=buttons,
@@ -137,6 +139,10 @@ class Window(Surface):
         self.gl.enable_only(self.gl.NOTHING)
         self._triangle.render(vertices=3)
         self._glfw.swap_buffers(self._handle)
+
+    @property
+    def hovered(self) -> bool:
+        return bool(self._glfw.get_window_attrib(self._handle, self._glfw.HOVERED))
 
     def set_status(self, status: str) -> None:
         """Show it in the title."""
@@ -166,7 +172,7 @@ class Window(Surface):
 
     def _viewport(self) -> tuple[int, int, int, int]:
         """Left, top, width and height of the largest centred area with the picture's shape."""
-        wanted = self.picture.size if self.picture else self.size
+        wanted = self.picture.size
         scale = min(have / want for have, want in zip(self.size, wanted, strict=True))
         width, height = (max(round(want * scale), 1) for want in wanted)
         return (self.size[0] - width) // 2, (self.size[1] - height) // 2, width, height
@@ -215,8 +221,7 @@ def _open(glfw: Any, size: Size, title: str, instead: str) -> Any:
     with warnings.catch_warnings(record=True) as complaints:  # how the binding reports errors
         warnings.simplefilter("always")
         if not glfw.init():
-            reason = "; ".join(str(complaint.message) for complaint in complaints)
-            raise DisplayError(f"there is no display to open a window on [{reason}]: {instead}")
+            raise DisplayError(f"there is no display ({_reason(complaints)}): {instead}")
         glfw.default_window_hints()
         glfw.window_hint(glfw.CONTEXT_VERSION_MAJOR, 3)
         glfw.window_hint(glfw.CONTEXT_VERSION_MINOR, 3)
@@ -226,12 +231,16 @@ def _open(glfw: Any, size: Size, title: str, instead: str) -> Any:
         handle = glfw.create_window(*_on_screen(glfw, size), title, None, None)
         glfw.default_window_hints()
     if not handle:
-        reason = "; ".join(str(complaint.message) for complaint in complaints)
         raise DisplayError(
-            f"cannot open a window with OpenGL 3.3 [{reason}]: install your GPU's driver, or "
-            f"Mesa (apt install libgl1 libgl1-mesa-dri), or {instead}"
+            f"cannot open a window with OpenGL 3.3 ({_reason(complaints)}): install your GPU's "
+            f"driver, or Mesa (apt install libgl1 libgl1-mesa-dri), or {instead}"
         )
     return handle
+
+
+def _reason(complaints: list[warnings.WarningMessage]) -> str:
+    """GLFW's words, out of the binding's `(65550) b'...'`."""
+    return "; ".join(re.sub(r"^\(\d+\) b.(.*).$", r"\1", str(each.message)) for each in complaints)
 
 
 def _on_screen(glfw: Any, size: Size) -> Size:
