@@ -103,7 +103,7 @@ class _Gif(contextlib.ExitStack):
 
     def add(self, index: int, pixels: Pixels) -> None:
         pillow, plugin = need("PIL.Image"), need("PIL.GifImagePlugin")
-        image = pillow.fromarray(pixels).quantize(method=pillow.Quantize.FASTOCTREE)
+        image = pillow.fromarray(pixels).quantize()
         if index == 0:
             self._file = self.enter_context(self._path.open("wb"))
             self.callback(self._file.write, b";")  # the trailer
