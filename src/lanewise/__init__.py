@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from lanewise import random
     from lanewise.arrays.reductions import Reduce, reduce
     from lanewise.arrays.vectorized import vectorize
+    from lanewise.checker.check import CheckFailed, check
+    from lanewise.checker.profile import profile
     from lanewise.display.buffers import GLBuffer
     from lanewise.display.canvas import Canvas
     from lanewise.display.environment import DisplayError
@@ -66,6 +68,8 @@ if TYPE_CHECKING:
 _LAZY = {
     "arrays.reductions": "Reduce reduce",
     "arrays.vectorized": "vectorize",
+    "checker.check": "CheckFailed check",
+    "checker.profile": "profile",
     "display.buffers": "GLBuffer",
     "display.canvas": "Canvas",
     "display.environment": "DisplayError",

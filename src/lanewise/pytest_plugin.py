@@ -15,6 +15,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="NAME",
         help="run tests that use `lanewise_device` on this device, not on all; may be repeated",
     )
+    parser.getgroup("lanewise").addoption(
+        "--lanewise-check",
+        action="store_true",
+        help="check kernels on the cpu device, and fail the test in which an error is found",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "lanewise_unchecked: leave out of --lanewise-check")
+    if config.getoption("lanewise_check"):
+        config.pluginmanager.import_plugin("lanewise.checker.pytest_hooks")
 
 
 def chosen_devices(config: pytest.Config) -> "list[lanewise.Device]":

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import lanewise as lw
-from lanewise.runtime import host_copy, interop, layout, pinning, staging, transfers
+from lanewise.runtime import host_copy, interop, layout, pinning, staging
 
 RECORD = np.dtype([("x", "f4"), ("id", "i2"), ("v", "f8", (2,))], align=True)
 
@@ -126,7 +126,6 @@ def staged(device, monkeypatch):
         "_slot_bytes": lambda: 999,
     }.items():
         monkeypatch.setattr(staging, name, value)
-    monkeypatch.setattr(transfers, "_SMALL", 0)
     staging._ring.cache_clear()
     yield
     lw.synchronize()
@@ -164,6 +163,8 @@ def test_large_copies_on_a_gpu(gpu):
         assert np.array_equal(array[:, 5:290].copy_to_host(), data[:, 5:290])
         assert np.array_equal(array[:, ::3].copy_to_host(), data[:, ::3])
         assert np.array_equal(array.T.copy().copy_to_host(), data.T)
+        assert np.array_equal(lw.to_device(data.T[::-1]).copy_to_host(), data.T[::-1])
+        assert np.array_equal(array.copy_to_host(np.empty_like(data, order="F")), data)
         array[:, 1::2] = 7
         assert (array.copy_to_host()[:, 1::2] == 7).all()
 
@@ -173,8 +174,10 @@ def test_large_host_copies_of_any_layout():
     for source in (data, data[1:, 3:], data[::-1], data[:, ::2], data.T, data[:, :70]):
         whole = np.zeros((source.shape[0] + 2, source.shape[1] + 2), np.uint8)
         for target in (np.zeros(source.shape, np.uint8), whole[1:-1, 1:-1]):
-            host_copy.copy(target, source)
-            assert np.array_equal(target, source)
+            for streaming in (False, True):
+                target[...] = 0
+                host_copy.copy(target, source, streaming)
+                assert np.array_equal(target, source)
         assert whole.sum() == source.sum()
 
 

@@ -53,6 +53,11 @@ class Window:
         }
 
 
+def as_bytes(data: NDArray[Any]) -> Bytes:
+    """A dense array's memory."""
+    return np.frombuffer(data.reshape(-1).view(np.uint8), np.uint8)
+
+
 def address_of(data: NDArray[Any]) -> int:
     try:  # three times as quick, but only for a dense array that can be written
         return ctypes.addressof(_NOTHING.from_buffer(data))
@@ -128,14 +133,13 @@ class Queue(ABC):
         has finished with them.
         """
 
-    def write(self, buffer: Buffer, offset: int, data: bytes) -> None:
-        """`copy`, for a little dense data. A back end may have a quicker way."""
-        self.copy(Place(buffer, offset), Place(np.frombuffer(data, np.uint8)), Extent(len(data)))
+    def write(self, buffer: Buffer, offset: int, data: NDArray[Any]) -> None:
+        """`copy`, from a dense array. A back end may have a quicker way."""
+        self.copy(Place(buffer, offset), Place(as_bytes(data)), Extent(data.nbytes))
 
     def read(self, data: NDArray[Any], buffer: Buffer, offset: int) -> None:
         """`copy`, into a dense array. A back end may have a quicker way."""
-        flat = np.frombuffer(data.reshape(-1).view(np.uint8), np.uint8)
-        self.copy(Place(flat), Place(buffer, offset), Extent(data.nbytes))
+        self.copy(Place(as_bytes(data)), Place(buffer, offset), Extent(data.nbytes))
 
     @abstractmethod
     def fill(self, buffer: Buffer, offset: int, nbytes: int, pattern: bytes) -> None:
@@ -203,6 +207,8 @@ class Launch(NamedTuple):
 
 class Function(ABC):
     """A kernel in a loaded program."""
+
+    required_block: Dim3 | None = None  # if the source fixes it
 
     @abstractmethod
     def limits(self, block: Dim3) -> tuple[int, int]:

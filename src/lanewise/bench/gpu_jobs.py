@@ -1,9 +1,11 @@
 """Whole jobs on an NVIDIA GPU: transfers, launches, graphs and start-up, beside the peers."""
 
 import importlib
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -141,10 +143,12 @@ def _start_up() -> Row:
 
     def seconds(script: str) -> float:
         timed = f"import time\nt = time.perf_counter()\n{script}\nprint(time.perf_counter() - t)"
-        return float(subprocess.check_output([sys.executable, "-c", timed]))
+        return float(subprocess.check_output([sys.executable, "-c", timed], env=environment))
 
     scripts = {"Lanewise": f"import numpy as np{_FIRST_RESULT}", "the driver alone": _DRIVER_START}
-    times = [{name: seconds(script) for name, script in scripts.items()} for _ in range(3)]
+    with tempfile.TemporaryDirectory() as bytecode:  # a warm process has this cached too
+        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
+        times = [{name: seconds(script) for name, script in scripts.items()} for _ in range(4)]
     return Row("start to first result", {name: min(t[name] for t in times) for name in scripts})
 
 

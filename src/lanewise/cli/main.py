@@ -12,6 +12,8 @@ COMMANDS = ["demo", "devices", "dump", "show", "bench"]
 # These pass their arguments on to a program, so each module's `main` reads them itself.
 RAW_COMMANDS = {
     "run": "Build and run a whole CUDA or OpenCL program, with no GPU and no toolkit.",
+    "check": "Run a program or a Python script, and report its kernels' races and memory errors.",
+    "profile": "Run a program or a Python script, and show what each line would cost a GPU.",
 }
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from lanewise.backends import watching
 from lanewise.backends.interface import Buffer
 from lanewise.errors import ArgumentError, DeviceError
 from lanewise.runtime import arithmetic, dlpack, host, layout, transfers
@@ -103,6 +104,8 @@ class Array(NDArrayOperatorsMixin):
         pitch = -(-math.prod(row) * dtype.itemsize // step) * step
         memory = device.allocate(math.prod(outer) * pitch)
         memory.pitch = pitch
+        if device.backend.is_host:
+            watching.rows[memory] = memory.buffer, math.prod(row) * dtype.itemsize, pitch
         strides = layout.dense_strides(outer, pitch) + layout.dense_strides(row, dtype.itemsize)
         return cls(device, memory, shape, strides, dtype)
 
@@ -338,7 +341,7 @@ class Array(NDArrayOperatorsMixin):
         if copy is False:
             if not self.device.backend.is_host or self.memory.views is not None:
                 raise ValueError(f"an array on {self.device} cannot reach NumPy without a copy")
-            return np.asarray(host.view(self), dtype, copy=False)
+            return np.asarray(host.exported(self), dtype, copy=False)
         return np.asarray(self._read(), dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:

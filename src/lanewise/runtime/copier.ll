@@ -1,6 +1,4 @@
 ; The loop that every thread of a parallel copy runs. See copier.py.
-;
-; It has no data and calls only through pointers, so its machine code runs at any address.
 
 %Shared = type {
   i64,  ;  0 unclaimed  units that no thread has taken
@@ -13,11 +11,12 @@
   i64,  ;  7 target's pitch
   i64,  ;  8 source's pitch
   i64,  ;  9 unit       bytes in a unit
-  ptr,  ; 10 memcpy
-  ptr,  ; 11 sched_yield
-  ptr,  ; 12 sem_wait
-  ptr,  ; 13 sem_post
-  ptr   ; 14 the semaphore
+  i64,  ; 10 streaming  whether to write past the caches
+  ptr,  ; 11 memcpy
+  ptr,  ; 12 sched_yield
+  ptr,  ; 13 sem_wait
+  ptr,  ; 14 sem_post
+  ptr   ; 15 the semaphore
 }
 
 ; The leader passes the number of units, and returns when all are copied. A helper passes 0, and
@@ -58,7 +57,7 @@ recruit:
 
 wake:
   atomicrmw sub ptr %sleepers, i64 1 monotonic
-  call void @signal(ptr %unclaimed, i64 13)
+  call void @signal(ptr %unclaimed, i64 14)
   br label %work
 
 work:
@@ -69,7 +68,8 @@ work:
   %target_pitch = call i64 @field(ptr %unclaimed, i64 7)
   %source_pitch = call i64 @field(ptr %unclaimed, i64 8)
   %unit = call i64 @field(ptr %unclaimed, i64 9)
-  %memcpy = call ptr @pointer(ptr %unclaimed, i64 10)
+  %streaming = call i64 @field(ptr %unclaimed, i64 10)
+  %memcpy = call ptr @pointer(ptr %unclaimed, i64 11)
   %first = mul i64 %index, %unit
   %beyond = add i64 %first, %unit
   %end = call i64 @llvm.umin.i64(i64 %beyond, i64 %total)
@@ -84,12 +84,13 @@ piece:
   %count = call i64 @llvm.umin.i64(i64 %in_row, i64 %in_unit)
   %to = call ptr @place(i64 %target, i64 %target_pitch, i64 %row, i64 %column)
   %from = call ptr @place(i64 %source, i64 %source_pitch, i64 %row, i64 %column)
-  call ptr %memcpy(ptr %to, ptr %from, i64 %count)
+  call void @move(ptr %memcpy, i64 %streaming, ptr %to, ptr %from, i64 %count)
   %next = add i64 %at, %count
   %again = icmp ult i64 %next, %end
   br i1 %again, label %piece, label %finish
 
 finish:
+  fence seq_cst
   atomicrmw sub ptr %unfinished, i64 1 seq_cst
   br label %look
 
@@ -107,17 +108,53 @@ linger:
   br i1 %tired, label %sleep, label %yield
 
 yield:
-  %sched_yield = call ptr @pointer(ptr %unclaimed, i64 11)
+  %sched_yield = call ptr @pointer(ptr %unclaimed, i64 12)
   call i32 %sched_yield()
   %idler = add i32 %idle, 1
   br label %look
 
 sleep:
   atomicrmw add ptr %sleepers, i64 1 monotonic
-  call void @signal(ptr %unclaimed, i64 12)
+  call void @signal(ptr %unclaimed, i64 13)
   br label %look
 
 return:
+  ret void
+}
+
+; Streaming moves whole cache lines itself, and leaves the two ends to memcpy.
+define private void @move(ptr %memcpy, i64 %streaming, ptr %to, ptr %from, i64 %count)
+    alwaysinline {
+start:
+  %asked = icmp ne i64 %streaming, 0
+  %long = icmp uge i64 %count, 1024
+  %streams = and i1 %asked, %long
+  br i1 %streams, label %head, label %tail
+
+head:
+  %address = ptrtoint ptr %to to i64
+  %negated = sub i64 0, %address
+  %first = and i64 %negated, 63
+  %last = sub i64 %count, 64
+  call ptr %memcpy(ptr %to, ptr %from, i64 %first)
+  br label %line
+
+line:
+  %at = phi i64 [%first, %head], [%next, %line]
+  %line_to = getelementptr i8, ptr %to, i64 %at
+  %line_from = getelementptr i8, ptr %from, i64 %at
+  %data = load <8 x i64>, ptr %line_from, align 1
+  store <8 x i64> %data, ptr %line_to, align 64, !nontemporal !{i32 1}
+  %next = add i64 %at, 64
+  %again = icmp ule i64 %next, %last
+  br i1 %again, label %line, label %tail
+
+tail:
+  %done = phi i64 [0, %start], [%next, %line]
+  %rest_to = getelementptr i8, ptr %to, i64 %done
+  %rest_from = getelementptr i8, ptr %from, i64 %done
+  %rest = sub i64 %count, %done
+  call ptr %memcpy(ptr %rest_to, ptr %rest_from, i64 %rest)
   ret void
 }
 
@@ -144,7 +181,7 @@ define private ptr @place(i64 %start, i64 %pitch, i64 %row, i64 %column) alwaysi
 ; Calls the function in field %i on the semaphore.
 define private void @signal(ptr %shared, i64 %i) alwaysinline {
   %function = call ptr @pointer(ptr %shared, i64 %i)
-  %semaphore = call ptr @pointer(ptr %shared, i64 14)
+  %semaphore = call ptr @pointer(ptr %shared, i64 15)
   call i32 %function(ptr %semaphore)
   ret void
 }

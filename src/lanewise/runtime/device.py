@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from lanewise import settings
 from lanewise.backends.interface import Backend, Mailbox
+from lanewise.backends.watching import watchers
 from lanewise.errors import ArgumentError, DeviceError, Error, OutOfMemory
 from lanewise.runtime import faults, pinning
 from lanewise.runtime.memory import Memory, Pool
@@ -69,9 +70,12 @@ class Device:
             for stream in list(self.holding):
                 stream.retire()
         try:
-            return self.pool.take(nbytes)
+            memory = self.pool.take(nbytes)
         except OutOfMemory:
             raise self._no_room(nbytes) from None
+        if watchers and self.backend.is_host:
+            watchers[-1].allocated(memory, nbytes)
+        return memory
 
     def release_memory(self) -> None:
         """Give the driver back all memory that no array is using."""
@@ -112,7 +116,10 @@ class Device:
 
     def raise_faults(self) -> None:
         if self._mailbox is not None and (record := self._mailbox.take()) is not None:
-            raise faults.explain(record)
+            error = faults.explain(record)
+            if watchers:
+                watchers[-1].faulted(error)
+            raise error
 
     def _wait(self) -> None:
         held = [stream.take_held() for stream in list(self.holding)]

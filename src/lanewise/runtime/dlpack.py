@@ -66,7 +66,7 @@ def export(
     if not backend.is_host and stream not in (None, -1, 0, ours.handle):
         assert stream is not None
         backend.adopt_queue(stream).wait(ours.queue.mark())
-    capsule = host.view(array).__dlpack__(max_version=max_version)
+    capsule = host.exported(array).__dlpack__(max_version=max_version)
     _device_field(capsule)[:] = where
     return capsule
 

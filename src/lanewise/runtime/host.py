@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise.backends.interface import Bytes, Window
+from lanewise.backends.interface import Window
 from lanewise.backends.interface import address_of as address_of
+from lanewise.backends.watching import watchers
 from lanewise.errors import ArgumentError
 from lanewise.runtime import layout
 from lanewise.runtime.device import Device
@@ -36,16 +37,19 @@ def plain(data: Any) -> NDArray[Any]:
     return np.asarray(data)
 
 
-def as_bytes(data: NDArray[Any]) -> Bytes:
-    """A dense array's memory."""
-    return np.frombuffer(data.reshape(-1).view(np.uint8), np.uint8)
-
-
 def view(array: "Array") -> NDArray[Any]:
     """The array's own memory as a NumPy array. Only where the host can reach it."""
     buffer = array.buffer
     window = Window(array.memory, buffer.address or 0, buffer.nbytes, array.memory.writeable)
     return np.ndarray(array.shape, array.dtype, np.asarray(window), array.offset, array.strides)
+
+
+def exported(array: "Array") -> NDArray[Any]:
+    """`view`, for code whose writes we do not see."""
+    data = view(array)
+    if watchers:
+        watchers[-1].wrote(data)
+    return data
 
 
 def geometry(array: "Array", change: Callable[[NDArray[Any]], NDArray[Any]]) -> tuple[Shape, Shape]:

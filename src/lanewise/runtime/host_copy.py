@@ -20,16 +20,16 @@ _SHORTEST_ROW = 64  # NumPy is quicker with shorter ones
 _UNIT = 128 << 10
 
 
-def copy(target: NDArray[Any], source: NDArray[Any]) -> None:
-    """Like `np.copyto` for arrays of one shape."""
+def copy(target: NDArray[Any], source: NDArray[Any], streaming: bool = False) -> None:
+    """Like `np.copyto` for arrays of one shape. `streaming` is for a target that no core reads."""
     nbytes = target.nbytes
     if nbytes < _NATIVE_FROM or not target.ndim or np.may_share_memory(target, source):
         np.copyto(target, source)
-    elif target.dtype != source.dtype or not _copied_natively(target, source):
+    elif target.dtype != source.dtype or not _copied_natively(target, source, streaming):
         _copy_with_numpy(target, source)
 
 
-def _copied_natively(target: NDArray[Any], source: NDArray[Any]) -> bool:
+def _copied_natively(target: NDArray[Any], source: NDArray[Any], streaming: bool) -> bool:
     if not (copier.available() and target.flags.writeable):
         return False
     if target.flags.c_contiguous and source.flags.c_contiguous:
@@ -42,7 +42,7 @@ def _copied_natively(target: NDArray[Any], source: NDArray[Any]) -> bool:
         rows = width, height, boxes.row.target, boxes.row.source
     # Threads that fault on the same new huge page would each clear one.
     unit = HUGE_PAGE if target.nbytes >= 2 * HUGE_PAGE * copier.threads() else _UNIT
-    copier.copy(host.address_of(target), host.address_of(source), *rows, unit)
+    copier.copy(host.address_of(target), host.address_of(source), *rows, unit, streaming)
     return True
 
 

@@ -165,6 +165,10 @@ class _Configured:
         self._check_shape("grid", self.grid, limits.max_grid, device)
         self._check_threads(limits.max_threads_per_block, f"{device}")
         self._check_shape("block", self.block, limits.max_block, device)
+        if (required := specialization.function.required_block) not in (None, self.block):
+            raise ArgumentError(
+                f"{self.kernel.name} requires blocks of {required}, not {self.block}"
+            )
         most_threads, static_bytes = specialization.function.limits(self.block)
         self._check_threads(most_threads, f"{self.kernel.name} on {device}")
         room = limits.max_shared_bytes - static_bytes - self.shared_bytes

@@ -14,7 +14,10 @@ from lanewise.errors import Error, OutOfMemory
 class Memory:
     """A buffer, for as long as any array views it."""
 
-    __slots__ = ("_buffer", "_revoked", "foreign", "pitch", "pool", "views", "writeable")
+    __slots__ = (
+        *("__weakref__", "_buffer", "_revoked"),
+        *("foreign", "pitch", "pool", "views", "writeable"),
+    )
 
     def __init__(
         self,

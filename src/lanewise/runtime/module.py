@@ -297,7 +297,14 @@ class ModuleKernel(Kernel):
         return launch
 
     def _choose_block(self, device: Device, threads: Dim3, shared_bytes: int) -> Dim3:
-        left = min(256, self.on(device)[0].best_block_size(shared_bytes))
+        function = self.on(device)[0]
+        if required := function.required_block:
+            if any(size % each for size, each in zip(threads, required, strict=True)):
+                raise ArgumentError(
+                    f"{self.name} requires blocks of {required}, which do not divide {threads}"
+                )
+            return required
+        left = min(256, function.best_block_size(shared_bytes))
         block = []
         for axis, (size, limit) in enumerate(
             zip(threads, device.properties.max_block, strict=True)

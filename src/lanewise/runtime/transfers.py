@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lanewise.backends.interface import Buffer, Bytes, Extent, Place, Queue
+from lanewise.backends.interface import Buffer, Bytes, Extent, Place, Queue, as_bytes
 from lanewise.backends.watching import watchers
 from lanewise.runtime import arithmetic, host, host_copy, layout, recording, staging
 from lanewise.runtime.layout import Boxes
@@ -21,13 +21,13 @@ if TYPE_CHECKING:
 
 Side = tuple[Buffer | Bytes, int]  # memory, and the first element's offset in it
 
-_SMALL = 64 << 10  # up to here a copy's time is all overhead
+_REORDER_FROM = 4 << 20  # from here on, a GPU transposes far quicker than the host
 
 
 def upload(target: "Array", data: NDArray[Any], stream: Stream, wait: bool = True) -> None:
     """Copy to the device. Only without `wait`, and from pinned memory, may it still be running."""
     if _is_simple(target, data, stream, wait):
-        stream.queue.write(target.buffer, target.offset, data.tobytes())
+        stream.queue.write(target.buffer, target.offset, data)
         return
     if not data.size or _copied_pinned(target, data, stream, wait, up=True):
         return
@@ -36,7 +36,7 @@ def upload(target: "Array", data: NDArray[Any], stream: Stream, wait: bool = Tru
     if stream.device.backend.is_host:
         copy_on_host(host.view(target), data)
         return
-    if not target.is_c_contiguous():
+    if not (target.is_c_contiguous() and data.flags.c_contiguous):
         target, data = _in_memory_order(target, data)
         if _is_scattered(_dense_boxes(target, up=True)):
             dense = target.empty(target.device, target.shape, target.dtype)
@@ -46,14 +46,14 @@ def upload(target: "Array", data: NDArray[Any], stream: Stream, wait: bool = Tru
     if staging.pays(stream, data):
         staging.upload(target, data, stream, partial(_copy_dense, up=True))
     else:
-        dense_data = host.as_bytes(np.ascontiguousarray(data, target.dtype))
+        dense_data = as_bytes(np.ascontiguousarray(data, target.dtype))
         _copy_dense(target, dense_data, stream.queue, up=True)
     _hold(stream, target)
 
 
 def download(data: NDArray[Any], source: "Array", stream: Stream, wait: bool = True) -> None:
     """Copy to the host. Only without `wait`, and to pinned memory, may it still be running."""
-    if _is_simple(source, data, stream, wait) and data.flags.c_contiguous:
+    if _is_simple(source, data, stream, wait):
         stream.queue.read(data, source.buffer, source.offset)
         stream.device.raise_faults()
         return
@@ -66,17 +66,17 @@ def download(data: NDArray[Any], source: "Array", stream: Stream, wait: bool = T
     elif stream.device.backend.is_host:
         copy_on_host(data, host.view(source))
     else:
-        if not source.is_c_contiguous():
+        if not (source.is_c_contiguous() and data.flags.c_contiguous):
             source, data = _in_memory_order(source, data)
             if _is_scattered(_dense_boxes(source, up=False)):
                 source = source.copy(stream)
         if staging.pays(stream, data):
             staging.download(data, source, stream, partial(_copy_dense, up=False))
         elif data.flags.c_contiguous and data.dtype == source.dtype:
-            _copy_dense(source, host.as_bytes(data), stream.queue, up=False)
+            _copy_dense(source, as_bytes(data), stream.queue, up=False)
         else:
             dense = np.empty(source.shape, source.dtype)
-            _copy_dense(source, host.as_bytes(dense), stream.queue, up=False)
+            _copy_dense(source, as_bytes(dense), stream.queue, up=False)
             data[...] = dense
     stream.device.raise_faults()
 
@@ -119,20 +119,25 @@ def fill(target: "Array", value: NDArray[Any], stream: Stream) -> None:
 
 def copy_on_host(target: NDArray[Any], source: NDArray[Any]) -> None:
     """Copy to or from the memory of a device that is the host."""
+    if watchers:
+        watchers[-1].wrote(target, source)
     host_copy.copy(target, source)
     if watchers:
         watchers[-1].wrote(target, source)
 
 
 def _is_simple(array: "Array", data: NDArray[Any], stream: Stream, wait: bool) -> bool:
+    """Whether one plain call does it. Most copies are so, and a small one is all overhead."""
     device = stream.device
     return (
-        0 < data.nbytes <= _SMALL
-        and wait
+        wait
         and stream is device.default_stream
         and not (recording.active or device.backend.is_host)
+        and data.flags.c_contiguous
         and data.dtype == array.dtype
-        and array.type.layout == "C"
+        and (array._type or array.type).layout == "C"
+        and data.size > 0
+        and (not staging.pays(stream, data) or host.pinned_place(device, data) is not None)
     )
 
 
@@ -191,9 +196,17 @@ def _is_scattered(boxes: Boxes) -> bool:
 
 
 def _in_memory_order(array: "Array", data: NDArray[Any]) -> tuple["Array", NDArray[Any]]:
-    """Flip and transpose both alike, so that the device's strides are positive and descend."""
-    flips = tuple(slice(None, None, -1 if stride < 0 else 1) for stride in array.strides)
-    order = layout.memory_order(array.strides)
+    """Flip and transpose both alike, so that one side's strides are positive and descend.
+
+    That side is the device, so that the host does any reordering, unless there is much of it.
+    """
+    if not data.ndim:
+        return array, data
+    on_gpu = "gpu" in array.device.properties.features
+    by_host = on_gpu and data.nbytes >= _REORDER_FROM and 0 not in data.strides
+    strides = data.strides if by_host else array.strides
+    flips = tuple(slice(None, None, -1 if stride < 0 else 1) for stride in strides)
+    order = layout.memory_order(strides)
     return array[flips].transpose(order), data[flips].transpose(order)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from lanewise.backends.cpu import allocations
 from lanewise.backends.interface import Buffer, Bytes, Extent, Marker, Place, Queue, Window
+from lanewise.backends.watching import watchers
 from lanewise.errors import OutOfMemory
 
 _ALIGNMENT = 512  # as on a GPU, where pitched rows rely on it
@@ -71,11 +72,15 @@ class Instant(Marker):
 class ImmediateQueue(Queue):
     def copy(self, target: Place, source: Place, extent: Extent) -> None:
         np.copyto(_box(target, extent), _box(source, extent))
+        if watchers:
+            watchers[-1].wrote(_box(target, extent), _box(source, extent))
 
     def fill(self, buffer: Buffer, offset: int, nbytes: int, pattern: bytes) -> None:
         assert buffer.host is not None
         word = np.frombuffer(pattern, f"u{len(pattern)}")
         buffer.host[offset : offset + nbytes].view(word.dtype).fill(word[0])
+        if watchers:
+            watchers[-1].wrote(buffer.host[offset : offset + nbytes])
 
     def mark(self, timed: bool = False) -> Marker:
         return Instant()

@@ -17,7 +17,7 @@ from lanewise.backends.interface import (
     Program,
     Source,
 )
-from lanewise.errors import ArgumentError, UnknownName
+from lanewise.errors import UnknownName
 from lanewise.toolchain import frontend, signatures
 
 _LOCAL_ALIGNMENT = 128  # that of OpenCL's largest type
@@ -40,6 +40,7 @@ class CpuProgram(Program):
         self.library: Library = Library(
             ir, boundscheck=source.boundscheck, variables_from=sibling.library if sibling else None
         )
+        self.library.texts[source.filename] = source.text
         aliases = self.library.symbols.aliases
         self.symbols = {
             expression: aliases.get(f"__lw_name_{i}", "")
@@ -76,7 +77,7 @@ class CpuFunction(Function):
     def __init__(self, library: Library, symbol: str, required: Sequence[int] | None) -> None:
         self._library = library
         self._symbol = symbol
-        self._required = required
+        self.required_block = (required[0], required[1], required[2]) if required else None
         self._slots = library.symbols.kernels[symbol]
 
     @cached_property
@@ -87,9 +88,6 @@ class CpuFunction(Function):
         return struct.Struct("".join(f"{size}s" for size in sizes)).pack
 
     def limits(self, block: Dim3) -> tuple[int, int]:
-        if self._required and tuple(self._required) != block:
-            required = tuple(self._required)
-            raise ArgumentError(f"{self._symbol} requires a block of {required}, not {block}")
         return 1024, self._library.entry(self._symbol, block).shared_bytes
 
     def configure(self, grid: Dim3, block: Dim3, shared_bytes: int, queue: Any) -> Launch:

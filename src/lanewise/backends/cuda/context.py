@@ -60,9 +60,11 @@ class Context:
         self.library = library
         # For small copies, which the bindings' conversions would slow.
         size, pointer = ctypes.c_size_t, ctypes.c_void_p
-        self.write, self.read = library.cuMemcpyHtoDAsync_v2, library.cuMemcpyDtoH_v2
-        self.write.argtypes = size, ctypes.c_char_p, size, pointer
-        self.read.argtypes = pointer, size, size
+        self.queue_write = library.cuMemcpyHtoDAsync_v2
+        self.queue_write.argtypes = size, ctypes.c_char_p, size, pointer
+        self.write, self.read = library.cuMemcpyHtoD_v2, library.cuMemcpyDtoH_v2
+        self.write.argtypes = self.read.argtypes = size, size, size
+        self.spare_events: dict[bool, list[Any]] = {False: [], True: []}  # by whether timed
         self._handle = check(cu.cuDevicePrimaryCtxRetain(device))
         self._address = int(self._handle)
         self._capture_lock = threading.RLock()

@@ -15,7 +15,7 @@ _starting: list[threading.Thread] = []
 
 
 def start(index: int) -> None:
-    """The driver and its context start slowly but without the GIL, so the bindings load meanwhile."""
+    """The driver starts slowly but without the GIL, so the bindings can load meanwhile."""
     library = _library()
 
     def work() -> None:

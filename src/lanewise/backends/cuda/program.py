@@ -1,10 +1,7 @@
 """Loads compiled modules and launches their kernels."""
 
-import ctypes
-import itertools
 import json
 import re
-import struct
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,6 +9,7 @@ from typing import Any
 from cuda.bindings import driver as cu
 
 from lanewise.backends.cuda.context import Context, failure
+from lanewise.backends.cuda.launch import runner
 from lanewise.backends.cuda.memory import Addressed
 from lanewise.backends.cuda.nvrtc import Compiled
 from lanewise.backends.cuda.queue import LEGACY, CudaStream, OwnStream
@@ -87,7 +85,7 @@ class CudaProgram(Program):
         raise UnknownName("only __device__ and __constant__ variables can be reached")
 
     def function(self, symbol: str, parameters: Sequence[Parameter]) -> Function:
-        kernel = CudaFunction(self._context, self._module, symbol, parameters)
+        kernel = CudaFunction(self._context, self._module, symbol)
         if self._module is not self._family[0]:
             for name, space in self._kernels[symbol].items():
                 own = self._module.variable(name)
@@ -96,23 +94,8 @@ class CudaProgram(Program):
         return kernel
 
 
-class _LaunchConfig(ctypes.Structure):
-    """CUlaunchConfig."""
-
-    _fields_ = (
-        ("grid", ctypes.c_uint * 3),
-        ("block", ctypes.c_uint * 3),
-        ("shared_bytes", ctypes.c_uint),
-        ("stream", ctypes.c_void_p),
-        ("attributes", ctypes.c_void_p),
-        ("attribute_count", ctypes.c_uint),
-    )
-
-
 class CudaFunction(Function):
-    def __init__(
-        self, context: Context, module: _Module, symbol: str, parameters: Sequence[Parameter]
-    ) -> None:
+    def __init__(self, context: Context, module: _Module, symbol: str) -> None:
         self._context = context
         self._module = module
         self._handle = context(cu.cuModuleGetFunction, module.handle, symbol.encode())
@@ -122,14 +105,6 @@ class CudaFunction(Function):
             self._get(_ATTRIBUTE.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
         )
         self._shared_allowed = self._get(_ATTRIBUTE.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
-
-        # The driver takes a table of pointers to the arguments. It is made once, and reused.
-        sizes = [8 if p.kind == "pointer" else p.size + -p.size % 8 for p in parameters]
-        self._layout = struct.Struct("".join(f"{size}s" for size in sizes))
-        self._storage = (ctypes.c_char * self._layout.size)()
-        starts = itertools.accumulate(sizes, initial=ctypes.addressof(self._storage))
-        self._table = (ctypes.c_void_p * (len(sizes) + 1))(*starts)
-        self._lock = threading.Lock()
 
     def limits(self, block: Dim3) -> tuple[int, int]:
         return self._limits
@@ -142,10 +117,10 @@ class CudaFunction(Function):
     def configure(self, grid: Dim3, block: Dim3, shared_bytes: int, queue: CudaStream) -> Launch:
         self._allow_shared(shared_bytes)
         if not self.borrowed:
-            return Launch(self._runner(grid, block, shared_bytes, queue))
+            return Launch(self._runner((grid, block, shared_bytes), queue))
         if not (isinstance(queue, OwnStream) and queue.for_capture):
             queue = CudaStream(self._context, LEGACY)  # no other stream may see the stale home
-        launch = self._runner(grid, block, shared_bytes, queue)
+        launch = self._runner((grid, block, shared_bytes), queue)
 
         def run(*arguments: bytes) -> None:
             with _borrowing:
@@ -158,26 +133,8 @@ class CudaFunction(Function):
 
         return Launch(run)
 
-    def _runner(
-        self, grid: Dim3, block: Dim3, shared_bytes: int, queue: CudaStream
-    ) -> Callable[..., None]:
-        """The bindings convert a dozen arguments on each call; here all four are ready-made."""
-        config = ctypes.byref(_LaunchConfig(grid, block, shared_bytes, queue.handle))
-        function = ctypes.c_void_p.from_param(int(self._handle))
-        table, storage = ctypes.byref(self._table), memoryview(self._storage).cast("B")
-        launch, pack_into = self._context.library.cuLaunchKernelEx, self._layout.pack_into
-        lock = self._lock
-
-        def run(*arguments: bytes) -> None:
-            with lock:
-                pack_into(storage, 0, *arguments)
-                if launch(config, function, table, None):
-                    # Most likely the context is not current in this thread.
-                    status = self._context.unchecked(launch, config, function, table, None)
-                    if status:
-                        raise failure(status)
-
-        return run
+    def _runner(self, shape: tuple[Dim3, Dim3, int], queue: CudaStream) -> Callable[..., None]:
+        return runner(self._context, int(self._handle), shape, queue.handle, (self, queue))
 
     def _allow_shared(self, nbytes: int) -> None:
         if nbytes > self._shared_allowed:

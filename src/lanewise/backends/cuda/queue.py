@@ -4,23 +4,30 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from cuda.bindings import driver as cu
 from numpy.typing import NDArray
 
 from lanewise.backends.cuda.context import Context, check, failure
+from lanewise.backends.cuda.memory import allocate_pinned
 from lanewise.backends.interface import Buffer, Extent, Marker, Place, Queue, address_of
 
 LEGACY = 1  # CU_STREAM_LEGACY
 
+_TINY = 64 << 10
 _FILLS = {1: cu.cuMemsetD8Async, 2: cu.cuMemsetD16Async, 4: cu.cuMemsetD32Async}
 _UNTIMED = int(cu.CUevent_flags.CU_EVENT_DISABLE_TIMING)
 _MEMORY_TYPE = cu.CUpointer_attribute.CU_POINTER_ATTRIBUTE_MEMORY_TYPE
 
 
 class CudaEvent(Marker):
-    def __init__(self, context: Context, event: Any) -> None:
+    def __init__(self, context: Context, timed: bool) -> None:
         self._context = context
-        self.event = event
+        self._spares = context.spare_events[timed]
+        try:
+            self.event = self._spares.pop()
+        except IndexError:
+            self.event = context(cu.cuEventCreate, 0 if timed else _UNTIMED)
 
     def done(self) -> bool:
         result = self._context.unchecked(cu.cuEventQuery, self.event)
@@ -36,7 +43,8 @@ class CudaEvent(Marker):
         return float(self._context(cu.cuEventElapsedTime, earlier.event, self.event))
 
     def __del__(self) -> None:
-        self._context.release("cuEventDestroy", self.event)
+        if hasattr(self, "event"):  # waits already queued keep the state that they saw
+            self._spares.append(self.event)
 
 
 class CudaStream(Queue):
@@ -46,6 +54,7 @@ class CudaStream(Queue):
         self.context = context
         self.handle = handle
         self.stream = cu.CUstream(handle)
+        self._landings: list[Buffer] = []
 
     def copy(self, target: Place, source: Place, extent: Extent) -> None:
         to, start = _address(target), _address(source)
@@ -58,16 +67,29 @@ class CudaStream(Queue):
         if not isinstance(target.memory, Buffer) or (pageable_source and _is_pinned(start)):
             self.synchronize()
 
-    def write(self, buffer: Any, offset: int, data: bytes) -> None:
-        call, to = self.context, buffer.address + offset
-        if status := call.unchecked(call.write, to, data, len(data), self.handle):
+    def write(self, buffer: Any, offset: int, data: NDArray[Any]) -> None:
+        call, to, nbytes = self.context, buffer.address + offset, data.nbytes
+        if nbytes <= _TINY:  # a copy of it is surely not pinned, so the driver takes it at once
+            status = call.unchecked(call.queue_write, to, data.tobytes(), nbytes, self.handle)
+        elif self.handle == LEGACY:
+            status = call.unchecked(call.write, to, address_of(data), nbytes)
+        else:
+            return super().write(buffer, offset, data)
+        if status:
             raise failure(status)
 
     def read(self, data: NDArray[Any], buffer: Any, offset: int) -> None:
-        call, start = self.context, buffer.address + offset
+        call, start, nbytes = self.context, buffer.address + offset, data.nbytes
         if self.handle != LEGACY:
-            super().read(data, buffer, offset)
-        elif status := call.unchecked(call.read, address_of(data), start, data.nbytes):
+            return super().read(data, buffer, offset)
+        if nbytes > _TINY:
+            status = call.unchecked(call.read, address_of(data), start, nbytes)
+        else:  # a pinned landing place is quicker than the driver's own
+            landing = self._landings.pop() if self._landings else allocate_pinned(call, _TINY)
+            status = call.unchecked(call.read, landing.address, start, nbytes)
+            data[...] = np.ndarray(data.shape, data.dtype, landing.host)
+            self._landings.append(landing)
+        if status:
             raise failure(status)
 
     def fill(self, buffer: Buffer, offset: int, nbytes: int, pattern: bytes) -> None:
@@ -76,7 +98,7 @@ class CudaStream(Queue):
         self.context(_FILLS[len(pattern)], address, word, count, self.stream)
 
     def mark(self, timed: bool = False) -> Marker:
-        marker = CudaEvent(self.context, self.context(cu.cuEventCreate, 0 if timed else _UNTIMED))
+        marker = CudaEvent(self.context, timed)
         self.context(cu.cuEventRecord, marker.event, self.stream)
         return marker
 
@@ -132,7 +154,7 @@ def _address(place: Place) -> int:
 
 
 def _is_pinned(address: int) -> bool:
-    return not cu.cuPointerGetAttribute(_MEMORY_TYPE, address)[0]
+    return bool(int(check(cu.cuPointerGetAttributes(1, [_MEMORY_TYPE], address))[0]))
 
 
 def _box(target: Place, source: Place, extent: Extent) -> Any:
