@@ -1,6 +1,5 @@
 """Lets a tool, such as the checker, see what is done with a device whose memory is the host's."""
 
-from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -12,10 +11,8 @@ from lanewise.backends.interface import Buffer
 class Watcher:
     """While it is the last of `watchers`, it is told all this, from any thread."""
 
-    def launch(
-        self, entry: Any, configure: Callable[[Any], Callable[[bytes], None]], arguments: bytes
-    ) -> None:
-        """Run a kernel in the cpu device's stead. `configure` gives any entry the launch's shape."""
+    def launch(self, entry: Any, shape: tuple[Any, ...], arguments: bytes) -> None:
+        """Run a kernel in the cpu device's stead. `shape` is what `entry.configure` was given."""
         raise NotImplementedError
 
     def allocated(self, memory: Any, nbytes: int) -> None:

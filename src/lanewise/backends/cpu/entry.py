@@ -46,6 +46,7 @@ class Tool(NamedTuple):
 class Entry:
     tool: Tool | None = None
     with_tool: Callable[[Tool], "Entry"]
+    variables: Mapping[str, Any]  # the storage of those that it uses, by symbol
     texts: Mapping[str, str]  # sources that may be in no file, by name
 
     def __init__(
@@ -80,7 +81,7 @@ class Entry:
         def launch(arguments: bytes) -> None:
             if watchers and not self.tool:
                 shape = grid, dynamic_shared_bytes, values
-                return watchers[-1].launch(self, lambda other: other.configure(*shape), arguments)
+                return watchers[-1].launch(self, shape, arguments)
             if status := run(
                 plan, arguments, handler(number) is default and thread() == main().ident
             ):

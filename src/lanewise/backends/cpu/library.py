@@ -135,7 +135,7 @@ class Library:
         code.variables = used
         wider = None if huge else lambda: self.entry(symbol, block, huge=True, tool=tool)
         entry = Entry(plain_name(symbol), self.symbols.kernels[symbol], description, code, wider)
-        entry.tool, entry.texts = tool, self.texts
+        entry.tool, entry.texts, entry.variables = tool, self.texts, used
         entry.with_tool = lambda other: self.entry(symbol, block, huge=huge, tool=other)
         return entry
 

@@ -1,0 +1,250 @@
+"""Puts the checker's calls into a lowered function.
+
+Every access asks the checker first, and then goes to the address that it is given. Beside each
+value that may come from memory runs its taint: zero, or the read of unwritten memory that it
+depends on. A taint is reported where the value steers the thread or leaves its block.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import reduce
+
+from lanewise.checker import native, prepare
+from lanewise.checker.native import Access, Trait
+from lanewise.checker.origins import Alignments, Origin, Probes
+from lanewise.checker.roles import Roles, is_computed
+from lanewise.ir import ssa, types
+from lanewise.ir.flow import closure
+from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer, known
+from lanewise.vectorizer import ops
+
+CLEAN = ZERO = integer("i64", 0)
+_TARGET = types.Struct(("i64", "i64"))
+_MOST_SLOTS, _UNROLLED_SLOTS = 1024, 32  # of one local array's taints
+_SPARE = 8  # bytes after a local array, where its bad accesses go
+_BOTH_SPACES = integer("i64", 3)
+_ACTIONS = {"load": "read", "store": "write", "atomic": "atomic update"}
+_COLLECTIVES = {"syncwarp": "warp sync", "shuffle": "shuffle", "ballot": "vote", "match": "match"}
+
+
+def _size(access: Instruction) -> int:
+    return types.size(ops.accessed(access)[0])
+
+
+class Instrumenter:
+    def __init__(self, probes: Probes, function: Function, *, is_kernel: bool) -> None:
+        self.b, self.function = probes, function
+        self.roles = Roles(function, is_kernel=is_kernel)
+        self.alignments = Alignments()
+        self.taints: dict[Value, Value] = {}
+        self.units = self._private_arrays()
+        self.twins: dict[Value, Value] = {}  # where each private array's taints are
+        self.hands_off = False  # whether threads act on what atomics tell them
+        self.spaces: Value = _BOTH_SPACES  # that the next barrier orders
+
+    def _private_arrays(self) -> dict[Value, int]:
+        """The local arrays that no pointer can lead to, each with its smallest access's size."""
+        units: dict[Value, int] = {i: 8 for i in self.roles.home if i.op == "local"}
+        for inst in self.roles.home:
+            for position, array in enumerate(inst.operands):
+                if array in units and position == 0 and inst.op in ("load", "store"):
+                    units[array] = min(units[array], _size(inst), inst.align)
+                else:
+                    units.pop(array, None)
+        arrays = (i for i in self.roles.home if i in units)
+        return {i: units[i] for i in arrays if i.numbers[0] <= _MOST_SLOTS * units[i]}
+
+    def run(self) -> None:
+        b = self.b
+        b.function = self.function
+        phis = self._tainted_phis()
+        for phi in phis:
+            self.taints[phi] = shadow = Instruction("phi", "i64")
+            self.roles.home[phi].phis.append(shadow)
+        for block in self.roles.flow.blocks:
+            self._rewrite(block)
+        for phi in phis:
+            shadow = self.taints[phi]  # type: ignore[assignment]
+            shadow.operands, shadow.targets = [*map(self.taint, phi.operands)], [*phi.targets]
+        ops.tidy(self.function)
+
+    def _tainted_phis(self) -> list[Instruction]:
+        users: dict[Value, list[Instruction]] = {}
+        for inst in filter(is_computed, self.roles.home):
+            for value in inst.operands:
+                users.setdefault(value, []).append(inst)
+        reads = (i for i in self.roles.home if i.op in ("load", "atomic", "shuffle"))
+        return [i for i in closure(reads, lambda i: users.get(i, ())) if i.op == "phi"]
+
+    def _rewrite(self, block: Block) -> None:
+        b, body = self.b, block.body
+        b.block, block.body = block, []
+        self.copies: dict[int, list[Value]] = {}  # the pieces that each copy stores
+        for inst in body:
+            if inst.op == "store" and isinstance(inst.location, Origin) and inst.location.copies:
+                self.copies.setdefault(id(inst.location), []).append(inst.operands[3])
+        for inst in body:
+            b.location = inst.location
+            self._instruction(inst)
+        for successor in b.block.successors:
+            for phi in successor.phis:
+                ssa.retarget(phi, block, b.block)
+
+    def taint(self, *values: Value) -> Value:
+        return self._worst(self.taints.get(value, CLEAN) for value in values)
+
+    def _worst(self, taints: Iterable[Value]) -> Value:
+        found = [taint for taint in dict.fromkeys(taints) if taint != CLEAN]
+        return reduce(lambda a, b: self.b.binary("umax", a, b), found) if found else CLEAN
+
+    @contextmanager
+    def _when(self, condition: Value) -> Iterator[None]:
+        b = self.b
+        then, after = b.new_block(), b.new_block()
+        b.branch(condition, then, after)
+        b.block = then
+        yield
+        b.jump(after)
+        b.block = after
+
+    def _use(self, *values: Value) -> None:
+        if (taint := self.taint(*values)) != CLEAN:
+            with self._when(self.b.compare("ne", taint, 0)):
+                self.b.probe("check_use", self.b.site("use") << 3, taint)
+
+    def _emit(self, inst: Instruction) -> None:
+        self.b.block.body.append(inst)
+
+    def _instruction(self, inst: Instruction) -> None:
+        b, op, operands = self.b, inst.op, inst.operands
+        if op == "select":
+            chosen = b.select(operands[0], self.taint(operands[1]), self.taint(operands[2]))
+            self.taints[inst] = self._worst([self.taint(operands[0]), chosen])
+            self._emit(inst)
+        elif is_computed(inst):
+            self.taints[inst] = self.taint(*operands)
+            self._emit(inst)
+        elif op in ops.ACCESSES:
+            self._use(*operands[:3])
+            self._private(inst) if operands[0] in self.units else self._access(inst)
+        elif inst in self.units:
+            self._make_twin(inst)
+        elif op in _COLLECTIVES:
+            self._collective(inst)
+        elif op == "call":
+            self._call(inst)
+        else:
+            self._use(*operands)
+            if op in ops.BARRIERS:
+                b.probe("check_barrier", b.site("barrier", serial=len(b.sites)) << 3, self.spaces)
+                self.spaces = _BOTH_SPACES
+            elif op == "fence":
+                b.probe("check_fence", int(not inst.name))
+            self._emit(inst)
+
+    def _site(self, access: Instruction, kind: int, alignment: int = 0) -> int:
+        action = _ACTIONS["atomic" if kind == Access.UPDATE else access.op]
+        site = self.b.access_site(access, action, size=_size(access), alignment=alignment)
+        return site << 3 | kind
+
+    def _access(self, inst: Instruction) -> None:
+        b, (kind, traits) = self.b, self.roles.of(inst)
+        pointer, values = inst.operands[:3], inst.operands[3:]
+        inst.flags = frozenset()
+        if defined_by(pointer[0], "context") and self._is_inside(inst):
+            return self._emit(inst)
+        self.hands_off |= kind != Access.READ and inst in self.roles.deciding
+        if patience := self.roles.patience(inst, kind):
+            b.probe("check_spin", patience)
+        alignment = _size(inst) if inst.op == "atomic" else self.alignments.of(inst)
+        tag = native.tag(self._site(inst, kind, alignment), _size(inst), alignment, traits)
+        if kind == Access.READ:
+            address, found = b.probe("check_read", tag, *pointer, result=_TARGET)
+        else:
+            taint = used = CLEAN
+            if kind == Access.UPDATE:
+                self._use(*values)
+            elif values:
+                taint = used = self.taint(values[0])
+            if values and traits & Trait.COPIES:  # only a copy of nothing but garbage is a fault
+                pieces = dict.fromkeys(map(self.taint, self.copies[id(inst.location)]))
+                used = reduce(lambda x, y: b.binary("umin", x, y), pieces)
+            name = "check_write" if kind == Access.WRITE else "check_other"
+            value = values[0] if values else ZERO
+            address, found = b.probe(name, tag, *pointer, value, taint, used, result=_TARGET)
+        inst.operands[:3] = address, integer("i64", _size(inst)), ZERO
+        self.taints[inst] = found
+        self._emit(inst)
+
+    def _is_inside(self, access: Instruction) -> bool:
+        size, offset = map(known, access.operands[1:3])
+        return size is not None and offset is not None and 0 <= offset <= size - _size(access)
+
+    def _make_twin(self, array: Instruction) -> None:
+        """A private array's taints are in a second one, so LLVM can keep both in registers."""
+        b, spare = self.b, types.round_up(array.numbers[0], _SPARE)
+        array.numbers = (spare + _SPARE,)
+        slots = array.numbers[0] // self.units[array]
+        self._emit(array)
+        b.add("store", "void", array, ZERO, integer("i64", spare), ZERO)
+        twin = self.twins[array] = b.add("local", "i64", numbers=(8 * slots,))
+        if slots <= _UNROLLED_SLOTS:
+            for slot in range(slots):
+                b.add("store", "void", twin, ZERO, integer("i64", 8 * slot), CLEAN)
+        else:
+            with b.repeat(integer("i64", slots)) as index:
+                b.add("store", "void", twin, ZERO, b.binary("mul", index, 8), CLEAN)
+
+    def _private(self, inst: Instruction) -> None:
+        b, (array, size, offset) = self.b, inst.operands[:3]
+        assert isinstance(array, Instruction)
+        inst.flags, unit = frozenset(), self.units[array]
+        if not self._is_inside(inst):
+            outside = b.compare("uge", offset, max((known(size) or 0) - _size(inst) + 1, 0))
+            with self._when(outside):
+                b.probe("check_outside", self._site(inst, 0), array, size, offset)
+            offset = b.select(outside, integer("i64", array.numbers[0] - _SPARE), offset)
+            inst.operands[2] = offset
+        self._emit(inst)
+        first = b.binary("mul", b.binary("and", offset, -unit), 8 // unit)
+        slots = [b.binary("add", first, 8 * i) for i in range(_size(inst) // unit)]
+        if inst.op == "store":
+            for slot in slots:
+                b.add("store", "void", self.twins[array], ZERO, slot, self.taint(inst.operands[3]))
+            return
+        found = [b.add("load", "i64", self.twins[array], ZERO, slot) for slot in slots]
+        partly = "umin" if self.roles.of(inst)[1] & Trait.COPIES else "umax"
+        self.taints[inst] = reduce(lambda x, y: b.binary(partly, x, y), found)
+
+    def _collective(self, inst: Instruction) -> None:
+        b, site = self.b, self.b.site(_COLLECTIVES[inst.op]) << 3
+        if inst.op != "shuffle":
+            self._use(*inst.operands)
+            b.probe("check_offer", site, CLEAN)
+            return self._emit(inst)
+        mask, value, source = inst.operands
+        self._use(mask, source)
+        b.probe("check_offer", site, self.taint(value))
+        self._emit(inst)
+        [self.taints[inst]] = b.probe("check_received", result="i64")
+
+    def _call(self, inst: Instruction) -> None:
+        b, name, operands = self.b, inst.name, inst.operands
+        if name == prepare.RETURNS:
+            b.probe("check_returns")
+        elif name == prepare.FENCES:
+            self.spaces = operands[0]
+        elif name == prepare.SUBSCRIPT:
+            assert isinstance(inst.location, prepare.Subscripted)
+            site = b.site("index", variable=inst.location.variable) << 3
+            b.probe("check_subscript", site, b.resize(operands[0], "i64", "sext"), operands[1])
+        else:
+            self._use(*operands)
+            if name == "free" and "host" in inst.flags:
+                site = b.site("free") << 3
+                inst.operands = b.probe("check_freeing", site, operands[0], result="i64")
+            self._emit(inst)
+            if name == "malloc" and "host" in inst.flags:
+                b.probe("check_malloced", b.site("malloc") << 3, inst, operands[0])

@@ -1,0 +1,79 @@
+"""Puts the profiler's calls into a lowered function, which LLVM has optimized as nvcc would."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lanewise.checker.origins import Alignments, Probes
+from lanewise.checker.roles import allocations
+from lanewise.ir import types
+from lanewise.ir.model import Block, Function, Instruction, Module, Value, integer
+from lanewise.vectorizer import ops
+from lanewise.vectorizer.layout import Dim3
+
+CONSTANT_SPACE = 4
+
+
+def add_counters(b: Probes, module: Module, function: Function, block_shape: Dim3) -> None:
+    b.function, (x, y, _) = function, block_shape
+    for block in function.blocks:
+        widths, body = dict(_requests(block, module)), block.body
+        b.block, block.body = block, []
+        place: Value = integer("i32", 0)
+        for axis, scale in enumerate((1, x, x * y)):
+            if block_shape[axis] > 1:
+                thread = b.add("thread", "i32", numbers=(axis,))
+                place = b.binary("add", place, b.binary("mul", thread, scale))
+        working = (i for i in body if i.op not in ops.SOURCES and i.op not in ("br", "ret", "part"))
+        for b.location in dict.fromkeys(i.location for i in working if i.location):  # noqa: B020
+            b.probe("profile_code", b.site("code"), b.add("active", "i32"), place)
+        for inst in body:
+            b.location = inst.location
+            if inst in widths:
+                site = b.access_site(inst, inst.op, size=widths[inst], serial=len(b.sites))
+                address = b.binary("add", inst.operands[0], inst.operands[2])
+                where = b.add("active", "i32"), place, x if y > 1 else 0, address
+                b.probe("profile_access", site, *where, widths[inst], int(inst.op == "load"))
+            block.body.append(inst)
+
+
+def _requests(block: Block, module: Module) -> Iterator[tuple[Instruction, int]]:
+    """The accesses that a GPU would issue, with their sizes. It makes aligned neighbours one."""
+    groups: dict[object, dict[int, list[Instruction]]] = {}
+    alignments = Alignments()
+    aligned = {i: alignments.of(i) for i in block.body if i.op in ops.ACCESSES}
+    for inst in aligned:
+        if all(_is_free(origin, module) for origin in allocations(inst.operands[0])):
+            continue
+        terms, displacement = ops.linear(inst.operands[2])
+        alone = inst if inst.op == "atomic" or "volatile" in inst.flags else None
+        key = inst.op, inst.operands[0], frozenset(terms.items()), alone
+        groups.setdefault(key, {}).setdefault(displacement, []).append(inst)
+    for group in groups.values():
+        while group:
+            start = min(group)
+            first = group[start][0]
+            for width in (16, 8, 4, 2, 1):
+                members = [at for at in group if at < start + width]
+                covered = sum(_size(group[at][0]) for at in members)
+                # A load may take in a field that nobody wants, as with x, y and z of a float4.
+                enough = covered == width or (first.op == "load" and 2 * covered > width)
+                if width == _size(first) or (enough and width <= aligned[first]):
+                    break
+            yield first, width
+            for at in members:
+                del group[at][0]
+                if not group[at]:
+                    del group[at]
+
+
+def _size(access: Instruction) -> int:
+    return types.size(ops.accessed(access)[0])
+
+
+def _is_free(origin: Instruction, module: Module) -> bool:
+    """Local arrays, arguments and constants are in registers or caches of their own."""
+    if origin.op == "variable":
+        variable = module.globals[origin.name]
+        return variable.space == CONSTANT_SPACE or "constant" in variable.flags
+    return origin.op in ("local", "context")
