@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from lanewise.backends.interface import Buffer, Bytes, Extent, Place, Queue, as_bytes
 from lanewise.backends.watching import watchers
-from lanewise.runtime import arithmetic, host, host_copy, layout, recording, staging
 from lanewise.runtime.layout import Boxes
 from lanewise.runtime.stream import Stream
 
@@ -119,8 +118,6 @@ def fill(target: "Array", value: NDArray[Any], stream: Stream) -> None:
 
 def copy_on_host(target: NDArray[Any], source: NDArray[Any]) -> None:
     """Copy to or from the memory of a device that is the host."""
-    if watchers:
-        watchers[-1].wrote(target, source)
     host_copy.copy(target, source)
     if watchers:
         watchers[-1].wrote(target, source)
