@@ -107,7 +107,7 @@ def test_pointers_at_any_offset_may_overlap(module, to, of, at):
 
 def test_blocks_that_cannot_run_are_named(module, opencl):
     data, limit = lw.device_array(8, np.uint8), opencl.properties.max_threads_per_block
-    with pytest.raises(lw.ArgumentError, match=r"reqd_work_group_size\(8, 1, 1\)"):
+    with pytest.raises(lw.ArgumentError, match=r"requires blocks of \(8, 1, 1\)"):
         module["mirror"][1, 4](data, data, data, lw.LocalMemory(8))
     with pytest.raises(lw.ArgumentError, match=f"limit .* is {limit}"):
         module["slow_store"][1, limit + 1](data.view(np.int32), 0, 0)

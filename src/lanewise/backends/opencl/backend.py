@@ -100,22 +100,25 @@ class OpenCLBackend(Backend):
 
 def _properties(device: Any) -> Properties:
     extensions = set(device.extensions.split())
+    features = extensions | {_FEATURES[name] for name in extensions & _FEATURES.keys()}
+    if device.type & cl.device_type.GPU:
+        features.add("gpu")
     x, y, z = device.max_work_item_sizes[:3]
     return Properties(
         name=device.name.strip(),
         memory_bytes=device.global_mem_size,
         compute_units=device.max_compute_units,
-        warp_size=_warp_size(device, extensions),
+        warp_size=_warp_size(device, features),
         max_threads_per_block=device.max_work_group_size,
         max_block=(x, y, z),
         max_grid=(2**31 - 1, 65535, 65535),  # OpenCL states none, and GPUs have these
         max_shared_bytes=device.local_mem_size,
         languages=("opencl",),
-        features=frozenset(extensions | {_FEATURES[e] for e in extensions & _FEATURES.keys()}),
+        features=frozenset(features),
     )
 
 
-def _warp_size(device: Any, extensions: set[str]) -> int:
+def _warp_size(device: Any, features: set[str]) -> int:
     """Only AMD's is not 32. Elsewhere OpenCL has no such figure, except kernel by kernel."""
-    amd_gpu = "cl_amd_device_attribute_query" in extensions and device.type & cl.device_type.GPU
+    amd_gpu = features >= {"gpu", "cl_amd_device_attribute_query"}
     return int(device.wavefront_width_amd) if amd_gpu else 32

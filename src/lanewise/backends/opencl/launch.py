@@ -35,7 +35,7 @@ class KernelFunction(Function):
         self._static_bytes: int = ask(info.LOCAL_MEM_SIZE, driver.device)
         self._threads: int = ask(info.WORK_GROUP_SIZE, driver.device)
         x, y, z = ask(info.COMPILE_WORK_GROUP_SIZE, driver.device)
-        self.required_block: Dim3 | None = (x, y, z) if x else None
+        self.required_block = (x, y, z) if x else None
 
     def limits(self, block: Dim3) -> tuple[int, int]:
         device = self.driver.device
@@ -46,19 +46,12 @@ class KernelFunction(Function):
         return self._threads, self._static_bytes
 
     def best_block_size(self, shared_bytes: int = 0) -> int:
-        if self.required_block:
-            return math.prod(self.required_block)
         return min(super().best_block_size(), self._threads)
 
     @translating
     def configure(self, grid: Dim3, block: Dim3, shared_bytes: int, queue: CommandQueue) -> Launch:
-        if self.required_block and tuple(block) != self.required_block:
-            raise ArgumentError(
-                f"{self._kernel.function_name} is declared with reqd_work_group_size"
-                f"{self.required_block}, and cannot run in blocks of {block}"
-            )
         size = tuple(map(operator.mul, grid, block))
-        rank = 3 if size[2] > 1 or self.required_block else 2 if size[1] > 1 else 1
+        rank = 3 if size[2] > 1 else 2 if size[1] > 1 else 1
         shape = size[:rank], block[:rank]
         kinds = [parameter.kind for parameter in self._parameters]
         pointers = [index for index, kind in enumerate(kinds) if kind == "pointer"]
