@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from lanewise.backends.interface import Buffer, Bytes, Extent, Place, Queue, as_bytes
 from lanewise.backends.watching import watchers
+from lanewise.runtime import arithmetic, host, host_copy, layout, recording, staging
 from lanewise.runtime.layout import Boxes
 from lanewise.runtime.stream import Stream
 
