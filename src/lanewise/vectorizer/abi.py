@@ -84,18 +84,22 @@ class Image(NamedTuple):
     public: bool  # other kernels and the host see the same object
 
 
+Constants = tuple[tuple[int, int, int], ...]
+"""Integers among the packed arguments: the offset, size and value of each."""
+
+
 class Request(NamedTuple):
     kernel: str
     block: Dim3
     target: Target
     boundscheck: bool = True
     huge: bool = False  # the grid may have an offset, or thread indices that do not fit an int
+    constants: Constants | None = None  # given, even if empty, for a hot kernel
 
 
 class Description(NamedTuple):
     """What is needed to load and launch an object file, in a form that JSON can hold."""
 
-    block: Dim3
     layout: Layout  # its block may be wider than the launch's (see widening.py)
     fibers: str  # why each thread is a fiber; empty when threads run in lock step
     sites: list[Site]
@@ -106,6 +110,8 @@ class Description(NamedTuple):
     dynamic_start: int
     stack_bytes: int
     prints: bool
+    wishes: list[tuple[int, int]]  # see wishes.py
+    unrolls: bool  # a hot kernel would have more of its loops unrolled
     counts: dict[str, int]
     notes: Any = None  # a tool's own
 

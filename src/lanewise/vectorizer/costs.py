@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import os
 from collections.abc import Iterator, Sequence
@@ -10,19 +9,23 @@ from typing import NamedTuple
 
 from lanewise.ir import types
 from lanewise.ir.flow import Flow, Loop
-from lanewise.ir.model import Block, Instruction
+from lanewise.ir.model import Block, Instruction, defined_by
 from lanewise.vectorizer import layout as layouts
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.divergence import Divergence
 from lanewise.vectorizer.layout import Dim3, Layout
 from lanewise.vectorizer.patterns import Pattern, classify
+from lanewise.vectorizer.pressure import live_registers, registers
 from lanewise.vectorizer.ranges import trips
 from lanewise.vectorizer.regions import Region
-from lanewise.vectorizer.shapes import Level
+from lanewise.vectorizer.shapes import Level, Test
+from lanewise.vectorizer.streams import pace
 from lanewise.vectorizer.target import Target
 
 _SCALAR_OP, _VECTOR_OP, _SLOW_OP = 0.15, 0.4, 5.0  # cycles; the last two for each register
-_LANE_CYCLES = {Pattern.SPACED: 0.8, Pattern.SCATTERED: 1.2}
+_MISS = 15  # cycles for a mispredicted branch
+_LANE_CYCLES = {Pattern.WALKING: 0.4, Pattern.SPACED: 0.8, Pattern.SCATTERED: 1.2}
+_LONGEST_ACCESS = {Pattern.CONTIGUOUS: 4, Pattern.SHUFFLED: 16}  # registers
 _CROWDED = 1.5  # live values for each register, past which spills cost more than latency does
 _LARGEST = 2500  # vector instructions, past which compiling takes too long
 
@@ -33,7 +36,23 @@ class Plan(NamedTuple):
     shapes: list[Divergence]
     cycles: float
     lanewise: float  # the part of `cycles` spent on accesses made lane by lane
-    sweep: bool
+
+    @property
+    def sweeps(self) -> bool:
+        """Whether blocks can be run row by row, and their memory is laid out to gain from it."""
+        shared = any(inst.op == "shared" for inst in self.regions[0].flow.home)
+        return len(self.regions) == 1 and not shared and self.lanewise < 0.3 * self.cycles
+
+    @property
+    def improvable(self) -> bool:
+        """Whether constants could help much, by shaping addresses or freeing local arrays."""
+        shapes = (shape for each in self.shapes for shape in each.shapes.values())
+        return (
+            self.layout.lanes == 1
+            or self.lanewise > 0.1 * self.cycles
+            or any(shape.test is Test.QUOTIENT for shape in shapes)
+            or any(inst.op == "local" for region in self.regions for inst in region.flow.home)
+        )
 
 
 def choose(regions: Sequence[Region], block: Dim3, target: Target, *, warps: bool) -> Plan:
@@ -45,7 +64,7 @@ def choose(regions: Sequence[Region], block: Dim3, target: Target, *, warps: boo
         return _estimate(regions, layouts.tiled(block, axis, length, lanes), target)
     lanes = target.vector_bits // 8
     best = _estimate(regions, layouts.tiled(block, 0, lanes, lanes), target)
-    while lanes > target.vector_bits // 32 and _crowded(best, target):
+    while lanes > target.vector_bits // 32 and _too_long(best, target):
         lanes //= 2
         best = _estimate(regions, layouts.tiled(block, 0, lanes, lanes), target)
     tried = {best.layout}
@@ -56,60 +75,8 @@ def choose(regions: Sequence[Region], block: Dim3, target: Target, *, warps: boo
             break
         if layout not in tried:
             tried.add(layout)
-            best = min(best, _estimate(regions, layout, target), key=lambda plan: plan.cycles)
+            best = min(best, _estimate(regions, layout, target, best), key=lambda plan: plan.cycles)
     return best
-
-
-def _crowded(plan: Plan, target: Target) -> bool:
-    """Whether the vectors are too long: more lanes hide latency, but only while registers last."""
-    size = reach = 0.0
-    loads = []
-    for region, shapes in zip(plan.regions, plan.shapes, strict=True):
-        weights = _weights(region.flow, shapes, plan.layout)
-        for block, live in _pressure(shapes, plan.layout, target).items():
-            loads.append((weights[block] * region.frequency * len(block.body), live))
-        for access in (inst for inst in region.flow.home if inst.op in ops.ACCESSES):
-            pattern = classify(access, shapes, target)
-            if pattern in (Pattern.CONTIGUOUS, Pattern.SHUFFLED):
-                least, most = shapes[access.operands[2]].span
-                allowed = 4 if pattern is Pattern.CONTIGUOUS else 16  # registers
-                reach = max(
-                    reach, (most - least) * plan.layout.rows / (allowed * target.vector_bits // 8)
-                )
-        size += sum(
-            _registers(i.type, plan.layout, target) for i, s in shapes.shapes.items() if s.varying
-        )
-    hottest = sum(work for work, live in loads if live > _CROWDED * target.registers)
-    return hottest > 0.3 * sum(work for work, _ in loads) or size > _LARGEST or reach > 1
-
-
-def _pressure(shapes: Divergence, layout: Layout, target: Target) -> dict[Block, float]:
-    """The most vector registers that are live at once in each block."""
-    flow, times = shapes.flow, itertools.count()
-    born, ends = {}, {}
-    for block in flow.order:
-        born |= {inst: next(times) for inst in block}
-        ends[block] = born[block.terminator]
-    dies = dict(born)
-    for block in flow.order:
-        for inst in block:
-            for i, value in enumerate(inst.operands):
-                if isinstance(value, Instruction) and shapes[value].varying:
-                    place = inst.targets[i] if inst.op == "phi" else block
-                    time, loop = (
-                        ends[place] if inst.op == "phi" else born[inst],
-                        flow.loop_of.get(place),
-                    )
-                    if loop and born[value] < born[next(iter(loop.header))]:
-                        time = ends[loop.latches[0]]
-                    dies[value] = max(dies[value], time)
-    changes = [0.0] * (len(born) + 1)
-    for inst, time in born.items():
-        if shapes[inst].varying and inst.type != "i1":
-            changes[time] += _registers(inst.type, layout, target)
-            changes[dies[inst]] -= _registers(inst.type, layout, target)
-    live = list(itertools.accumulate(changes))
-    return {block: max(live[born[inst]] for inst in block) for block in flow.order}
 
 
 def _alternatives(block: Dim3, lanes: int) -> Iterator[Layout]:
@@ -117,65 +84,86 @@ def _alternatives(block: Dim3, lanes: int) -> Iterator[Layout]:
         yield layouts.tiled(block, 1, lanes, lanes)
     for length in (32, 16, 8):
         yield layouts.tiled(block, 0, length, lanes)
-    yield layouts.linear(block, min(lanes, layouts.WARP))
+    if block[0] % 8:
+        yield layouts.linear(block, min(lanes, layouts.WARP))
     yield layouts.single(block)
 
 
-def _estimate(regions: Sequence[Region], layout: Layout, target: Target) -> Plan:
+def _too_long(plan: Plan, target: Target) -> bool:
+    """More lanes hide more latency, but only while the registers last."""
+    work = crowded = size = 0.0
+    for region, shapes in zip(plan.regions, plan.shapes, strict=True):
+        weights = _weights(shapes, plan.layout)
+        for block, live in live_registers(shapes, plan.layout, target).items():
+            share = weights[block] * region.frequency * len(block.body)
+            work += share
+            crowded += share * (live > _CROWDED * target.registers)
+        for inst in region.flow.home:
+            size += shapes[inst].varying * registers(inst.type, plan.layout, target)
+            if inst.op in ops.ACCESSES and (most := _LONGEST_ACCESS.get(classify(inst, shapes, target))):
+                low, high = shapes[inst.operands[2]].span
+                if 8 * (high - low) * plan.layout.rows > most * target.vector_bits:
+                    return True
+    return crowded > 0.3 * work or size > _LARGEST
+
+
+def _estimate(
+    regions: Sequence[Region], layout: Layout, target: Target, rival: Plan | None = None
+) -> Plan:
+    """A single lane's own shapes cannot tell which branches depend on data; a `rival`'s can."""
     analyses = [Divergence(region.flow, layout) for region in regions]
+    branches = rival.shapes if rival and layout.lanes == 1 else analyses
     cycles = lanewise = 0.0
-    streams = len(regions) == 1
-    for region, shapes in zip(regions, analyses, strict=True):
-        weights = _weights(region.flow, shapes, layout)
-        for block, weight in weights.items():
+    for region, shapes, guide in zip(regions, analyses, branches, strict=True):
+        for block, weight in _weights(guide, layout).items():
             weight *= region.frequency
+            if layout.lanes == 1 and _on_data(block, guide):
+                cycles += weight * _MISS * _miss_rate(block, region.flow)
             for inst in block:
-                streams &= inst.op != "shared"
                 if inst.op not in ops.ACCESSES:
                     cycles += weight * _operation(inst, shapes, layout, target)
                     continue
                 pattern = classify(inst, shapes, target) if layout.lanes > 1 else Pattern.SCALAR
                 cost = weight * _access(inst, pattern, shapes, layout, target)
                 cycles += cost
-                lanewise += cost * (pattern in _LANE_CYCLES or pattern is Pattern.WALKING)
-                streams &= pattern is not Pattern.SPACED
+                lanewise += cost * (pattern in _LANE_CYCLES)
     scale = layout.vectors / math.prod(layout.block)
-    return Plan(
-        layout,
-        regions,
-        analyses,
-        cycles * scale,
-        lanewise * scale,
-        streams and lanewise < 0.3 * cycles,
-    )
+    return Plan(layout, regions, analyses, cycles * scale, lanewise * scale)
 
 
-def _weights(flow: Flow, shapes: Divergence, layout: Layout) -> dict[Block, float]:
+def _weights(shapes: Divergence, layout: Layout) -> dict[Block, float]:
     """How often each block runs. A vector takes both arms, and its slowest lane's trips."""
+    flow = shapes.flow
     headers = {loop.header: loop for loop in flow.loops}
-    weights = {flow.order[0]: 1.0}
     tile = layout.rows > 1 and layout.pitch == layout.length  # its lanes agree more than a line's
-    spread = 0.25 * (math.log2(layout.lanes) - tile)
+    slowest = 1 if layout.lanes == 1 else 2.2 if tile else 2.5
+    weights = {flow.order[0]: 1.0}
     for block in flow.order[1:]:
-        weights[block] = weights[flow.parent[block]]
-        if block in headers:
-            ragged = shapes.schedule.leader[block] is block and _depends_on_data(
-                headers[block], shapes
-            )
-            weights[block] *= trips(headers[block]) * (1 + spread * ragged)
-        elif block.terminator.op == "unreachable":
-            weights[block] = 0
+        parent = flow.parent[block]
+        weights[block] = weights[parent] * (block not in shapes.schedule.doomed)
+        if loop := headers.get(block):
+            uneven = any(_on_data(source, shapes) for source, _ in loop.exits())
+            weights[block] *= trips(loop) * (slowest if uneven else 1)
+        elif layout.lanes == 1 and shapes.schedule.leader[block] is block and _on_data(parent, shapes):
+            weights[block] *= 0.7
     return weights
 
 
-def _depends_on_data(loop: Loop, shapes: Divergence) -> bool:
-    conditions = (source.condition for source, _ in loop.exits())
-    return any(condition and shapes[condition].varying for condition in conditions)
+def _on_data(block: Block, shapes: Divergence) -> bool:
+    """Whether the block ends in a branch that lanes take with no pattern."""
+    return block in shapes.schedule.divergent and shapes[block.terminator.operands[0]].varying
 
 
-def _registers(kind: types.Type, layout: Layout, target: Target) -> float:
-    size = types.size(kind) if isinstance(kind, str) and kind != "void" else 4
-    return max(8 * size * layout.lanes / target.vector_bits, 1)
+def _miss_rate(block: Block, flow: Flow) -> float:
+    loop = flow.loop_of.get(block)
+    if not loop or loop.blocks.issuperset(block.successors):
+        return 0.1
+    return 1 / trips(loop) if _counted(block, loop, flow) else 0.3
+
+
+def _counted(block: Block, loop: Loop, flow: Flow) -> bool:
+    test = defined_by(block.terminator.operands[0], "icmp")
+    return test is not None and all(pace(value, loop, flow) is not None for value in test.operands)
 
 
 def _operation(inst: Instruction, shapes: Divergence, layout: Layout, target: Target) -> float:
@@ -189,7 +177,7 @@ def _operation(inst: Instruction, shapes: Divergence, layout: Layout, target: Ta
     if not shape.varying:
         return (_SLOW_OP if slow else _SCALAR_OP) * (1 if shape.uniform else layout.rows)
     widest = max([inst.type, *(value.type for value in inst.operands)], key=types.size)
-    return (_SLOW_OP if slow else _VECTOR_OP) * _registers(widest, layout, target)
+    return (_SLOW_OP if slow else _VECTOR_OP) * registers(widest, layout, target)
 
 
 def _access(
@@ -198,14 +186,12 @@ def _access(
     element, count = ops.accessed(inst)
     if pattern in _LANE_CYCLES:
         return _LANE_CYCLES[pattern] * layout.lanes * count + 4
-    if pattern is Pattern.WALKING:
-        return 0.3 * layout.lanes * count
     if pattern is Pattern.SCALAR:
-        return 0.3 + 0.4 * count
+        return 0.2 + 0.3 * count
     offset = shapes[inst.operands[2]]
     rows = layout.rows if offset.level is Level.ROW or inst.op == "store" else 1
     if pattern is Pattern.ROWS:
         return rows * (0.5 + 0.5 * count)
-    registers = rows * max(_registers(element, layout, target) / layout.rows, 1)
+    moves = rows * max(registers(element, layout, target) / layout.rows, 1)
     spread = (offset.span[1] - offset.span[0]) / types.size(element) / layout.length
-    return 0.7 * rows + registers * (count + spread if pattern is Pattern.SHUFFLED else 0.6 * count)
+    return 0.7 * rows + moves * (count + spread if pattern is Pattern.SHUFFLED else 0.6 * count)

@@ -22,15 +22,18 @@ from lanewise.vectorizer.emit.kernel import emit_kernel
 from lanewise.vectorizer.emit.lanes import Unit
 from lanewise.vectorizer.emit.scalar import emit_scalar
 from lanewise.vectorizer.emit.writer import METADATA
+from lanewise.vectorizer.fusing import fuse
 from lanewise.vectorizer.inductions import split_inductions
 from lanewise.vectorizer.layout import Dim3
 from lanewise.vectorizer.lower import lower
 from lanewise.vectorizer.polls import add_polls
 from lanewise.vectorizer.regions import split_regions
-from lanewise.vectorizer.specialize import specialize
+from lanewise.vectorizer.specialize import assume_constants, reoptimize, specialize
 from lanewise.vectorizer.streams import mark_streams
 from lanewise.vectorizer.target import passes
+from lanewise.vectorizer.unrolling import ask_to_unroll, short_loops
 from lanewise.vectorizer.widening import recover_ids, widen
+from lanewise.vectorizer.wishes import wishes
 
 Trace = Callable[[str, str], None]
 """Is shown each stage's name and text."""
@@ -48,6 +51,8 @@ class Compilation:
 
     def __init__(self, request: Request, trace: Trace | None) -> None:
         self.request, self.trace = request, trace
+        self.improvable = False
+        self.wishes: list[tuple[int, int]] = []
 
     def show(self, stage: str, functions: list[Function], *shapes: Divergence) -> None:
         def note(inst: Instruction) -> str:
@@ -59,10 +64,22 @@ class Compilation:
             self.trace(stage, "\n".join(format_function(f, note) for f in functions))
 
     def read(self, ir: str) -> Module:
-        text = specialize(ir, self.request.kernel, self.request.block, self.request.huge)
+        request, name = self.request, self.request.kernel
+        text = fuse(specialize(ir, name, request.block, request.huge), has_fma=request.target.fma)
+        module = parse(text)
+        if request.constants:
+            module = parse(
+                text := reoptimize(
+                    assume_constants(text, module.functions[name], request.constants)
+                )
+            )
+        hot = request.constants is not None
+        for _ in range(3 if hot else 1):  # unrolling a loop may fix the counts of those inside it
+            if latches := short_loops(module.functions[name], hot=hot):
+                module = parse(text := reoptimize(ask_to_unroll(text, name, latches)))
         if self.trace:
             self.trace("optimized", text)
-        return parse(text)
+        return module
 
     def lower(self, module: Module) -> list[Function]:
         return lower(module, self.request.kernel)
@@ -82,7 +99,6 @@ class Compilation:
             reason = str(why) or "a barrier sits in irreducible control flow"
         pointers = enumerate(module.functions[request.kernel].parameters)
         return self.assemble(unit, code), abi.Description(
-            block=request.block,
             layout=unit.layout,
             fibers=reason,
             sites=list(unit.sites),
@@ -97,6 +113,9 @@ class Compilation:
             dynamic_start=variables.shared_offsets(module)[1],
             stack_bytes=unit.stack_bytes,
             prints=prints,
+            wishes=self.wishes if self.improvable else [],
+            unrolls=self.improvable
+            and bool(short_loops(module.functions[request.kernel], hot=True)),
             counts=dict(+unit.counts),
         )
 
@@ -113,9 +132,10 @@ class Compilation:
             plan = min(plan, self.plan(spare, wider, warps), key=lambda each: each.cycles)
             for callee in callees:
                 recover_ids(callee, request.block, plan.layout.block)
+        self.improvable = plan.improvable
         self.show("regions", [region.function for region in plan.regions], *plan.shapes)
         unit = Unit(request.target, plan.layout, request.boundscheck, fibers=False)
-        code = emit_kernel(unit, plan.regions, plan.shapes, plan.sweep and not prints)
+        code = emit_kernel(unit, plan.regions, plan.shapes, plan.sweeps and not prints)
         return unit, [code, *(self.scalar(unit, callee, is_kernel=False) for callee in callees)]
 
     def plan(self, kernel: Function, block: Dim3, warps: bool) -> costs.Plan:
@@ -132,6 +152,7 @@ class Compilation:
             whole = Divergence(ssa.close_loops(kernel), None)
         ranges.annotate(whole.flow, block, self.request.huge)
         mark_streams(whole.flow)
+        self.wishes = wishes(whole)
         add_polls(kernel)
         waits.require_meetings(whole, block)
         regions = split_regions(kernel, whole)

@@ -229,11 +229,15 @@ def _compare(inst: Instruction, base: Shape, a: Shape, b: Shape) -> Shape | None
 
 
 def _select(inst: Instruction, base: Shape, condition: Shape, a: Shape, b: Shape) -> Shape | None:
-    if condition.offsets or (a.offsets and b.offsets and a.offsets != b.offsets):
+    if condition.offsets:
         return None
-    if a.offsets != b.offsets:
-        return _guess(base, a.offsets or b.offsets, Test.ARM)
+    if a.offsets != b.offsets:  # a mirrored edge has one arm that runs backwards
+        return _guess(base, max(a.offsets, b.offsets), Test.ARM)
     return meet(a, b)._replace(level=base.level, depth=base.depth, test=Test.OPERANDS)
+
+
+def _intrinsic(inst: Instruction, base: Shape, a: Shape, *others: Shape) -> Shape | None:
+    return lane_guess(a.offsets) if inst.name == "abs" and a.offsets else None
 
 
 _RULES: dict[str, Callable[..., Shape | None]] = {
@@ -245,4 +249,5 @@ _RULES: dict[str, Callable[..., Shape | None]] = {
     **dict.fromkeys(ops.EXTREMES, _clamp),
     "icmp": _compare,
     "select": _select,
+    "intrinsic": _intrinsic,
 }

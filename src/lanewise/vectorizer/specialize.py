@@ -9,12 +9,16 @@ threading, that copy code under divergent branches.
 
 from __future__ import annotations
 
+import bisect
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import llvmlite.binding as llvm
 
 from lanewise.errors import CompileError
-from lanewise.vectorizer import target
+from lanewise.ir.model import Function
+from lanewise.vectorizer import abi, target
 from lanewise.vectorizer.layout import Dim3, block_limit
 
 _INLINE_THRESHOLD = 20_000
@@ -29,15 +33,51 @@ def specialize(ir: str, kernel: str, block: Dim3, huge: bool, *, optimize: bool 
     if _SYNCHRONIZES.search(ir):
         # To LLVM, `restrict` also rules out other threads' stores, even across a barrier.
         ir = re.sub(r"^define .*", lambda m: m[0].replace(" noalias", ""), ir, flags=re.MULTILINE)
+    with _parsed(ir) as module:
+        _hide_unused(module, {kernel} | _address_taken(ir))
+        return _optimize(module, optimize)
+
+
+def reoptimize(ir: str) -> str:
+    with _parsed(ir) as module:
+        return _optimize(module, True)
+
+
+def assume_constants(ir: str, kernel: Function, constants: abi.Constants) -> str:
+    """Tell LLVM the values of some arguments, each given by its place among the packed ones."""
+    head = re.search(
+        rf'^define .*@"?{re.escape(kernel.name)}"?\((.*)\n(?:\S.*\n)?', ir, re.MULTILINE
+    )
+    assert head is not None
+    names, places = (
+        re.findall(r"(%[-\w.$]+)(?:, |\) [^,%]*$)", head[1]),
+        abi.offsets(abi.slots(kernel)),
+    )
+    lines = []
+    for at, size, value in constants:
+        index = bisect.bisect(places, at) - 1
+        kind, name = f"i{8 * size}", names[index]
+        if kernel.parameters[index].type == "ptr":
+            lines.append(f"%field.{at} = getelementptr i8, ptr {name}, i64 {at - places[index]}")
+            lines.append(f"{(name := f'%value.{at}')} = load {kind}, ptr %field.{at}, align 1")
+        elif kernel.parameters[index].type != kind:
+            continue  # part of a vector
+        lines += [
+            f"%is.{at} = icmp eq {kind} {name}, {value}",
+            f"call void @llvm.assume(i1 %is.{at})",
+        ]
+    return ir[: head.end()] + "".join(f"  {line}\n" for line in lines) + ir[head.end() :]
+
+
+@contextmanager
+def _parsed(ir: str) -> Iterator[llvm.ModuleRef]:
     with llvm.create_context() as context:
         try:
             module = llvm.parse_assembly(ir, context)
         except RuntimeError as error:
             raise CompileError(f"the cpu device cannot read this IR: {error}") from None
         with module:
-            _hide_unused(module, {kernel} | _address_taken(ir))
-            _optimize(module, optimize)
-            return str(module)
+            yield module
 
 
 def _define_primitives(ir: str, block: Dim3, huge: bool) -> str:
@@ -99,45 +139,16 @@ def _hide_unused(module: llvm.ModuleRef, keep: set[str]) -> None:
             variable.linkage = "external"  # other kernels may read or write it
 
 
-def _optimize(module: llvm.ModuleRef, optimize: bool) -> None:
+def _optimize(module: llvm.ModuleRef, optimize: bool) -> str:
     gpu = llvm.Target.from_triple("nvptx64-nvidia-cuda")
     with (
         gpu.create_target_machine("sm_70", "+ptx80") as machine,
         target.passes(machine, inlining=_INLINE_THRESHOLD) as builder,
+        builder.getModulePassManager() if optimize else llvm.ModulePassManager() as manager,
     ):
-        if optimize:
-            _run(builder.getModulePassManager(), module, builder)
-            if _unroll(module):
-                _run(builder.getModulePassManager(), module, builder)
-        manager = llvm.ModulePassManager()
         if not optimize:
             manager.add_always_inliner_pass()
             manager.add_global_dead_code_eliminate_pass()
         manager.add_lower_switch_pass()
-        _run(manager, module, builder)
-
-
-def _run(
-    manager: llvm.ModulePassManager, module: llvm.ModuleRef, builder: llvm.PassBuilder
-) -> None:
-    with manager:
         manager.run(module, builder)
-
-
-def _unroll(module: llvm.ModuleRef) -> bool:
-    """Unroll short loops whole, as GPU programmers count on. Returns whether there were any.
-
-    Told of a GPU, LLVM would also unroll every other loop in part; this target asks for no such
-    thing.
-    """
-    loops = str(module).count(", !llvm.loop ")
-    if not loops:
-        return False
-    with (
-        llvm.Target.from_triple("bpf").create_target_machine() as plain,
-        target.passes(plain) as builder,
-    ):
-        manager = llvm.ModulePassManager()
-        manager.add_loop_unroll_pass()
-        _run(manager, module, builder)
-    return str(module).count(", !llvm.loop ") != loops
+    return str(module)

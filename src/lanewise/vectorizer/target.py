@@ -26,6 +26,10 @@ class Target:
         return self.vector_bits > 128
 
     @property
+    def fma(self) -> bool:
+        return self.x86_masks or not self.triple.startswith("x86")
+
+    @property
     def registers(self) -> int:
         return 16 if self.vector_bits == 256 else 32
 

@@ -3,14 +3,15 @@
 import _signal  # type: ignore[import-not-found]  # `signal` wraps it in slow enum conversions
 import ctypes
 import math
+import operator
 import re
-import signal
-import threading
 from collections.abc import Callable, Mapping, Sequence
+from threading import get_ident, main_thread
 from typing import Any, NamedTuple
 
 from lanewise import settings
 from lanewise.backends.cpu import native, services
+from lanewise.backends.cpu.tiers import Launch, Tiers
 from lanewise.backends.watching import watchers
 from lanewise.errors import KernelFault, OutOfBounds, OutOfMemory
 from lanewise.ir.types import round_up, signed
@@ -19,6 +20,10 @@ from lanewise.vectorizer.layout import Dim3, block_limit
 
 _VECTOR_STACK, _FIBER_STACK = 8 << 20, 256 << 10  # besides local arrays
 _STACK_MARGIN = 64 << 10  # for the C library and signal handlers
+_LONG = 1 << 40  # nanoseconds
+_TIME = native.PLAN.index("nanoseconds")
+_BLOCKS = slice(native.PLAN.index("blocks0"), native.PLAN.index("blocks2") + 1)
+_LAUNCH_WORDS = slice(_BLOCKS.start, native.PLAN.index("dynamic_size") + 1)
 _VERBS = {"load": "read of", "store": "write of", "atomic": "atomic update of"}
 _CAUSES = {
     "stack": "the call stack overflowed: the recursion is too deep",
@@ -44,96 +49,108 @@ class Tool(NamedTuple):
 
 
 class Entry:
-    tool: Tool | None = None
-    with_tool: Callable[[Tool], "Entry"]
-    variables: Mapping[str, Any]  # the storage of those that it uses, by symbol
-    texts: Mapping[str, str]  # sources that may be in no file, by name
-
     def __init__(
         self,
-        name: str,
+        request: abi.Request,
+        tool: Tool | None,
         slots: tuple[abi.Slot, ...],
         description: abi.Description,
         code: Any,
-        for_huge_grids: Callable[[], "Entry"] | None,
+        texts: Mapping[str, str],
+        variant: Callable[[abi.Request, Tool | None], "Entry"],
     ) -> None:
-        self.name, self.slots, self.description = name, slots, description
+        self.name, self.slots, self.description = plain_name(request.kernel), slots, description
+        self.tool = tool
+        self.texts = texts  # sources that may be in no file, by name
+        self.variables: Mapping[str, Any] = code.variables  # their storage, by symbol
         self.written = frozenset(description.written)
         self.shared_bytes = description.shared_bytes
-        self._code, self._for_huge_grids = code, for_huge_grids
+        self._request, self._code, self._variant = request, code, variant
+        self._template = self._latest = self._plan()
+        self._widened = description.layout.block != request.block
+        self._limits = [
+            block_limit(real, False) * real // asked
+            for asked, real in zip(request.block, description.layout.block, strict=True)
+        ]
+        improves = description.wishes or description.unrolls
+        first_tier = request.constants is None and not tool
+        self._tiers = (
+            Tiers(description.wishes, description.unrolls, code.size)
+            if improves and first_tier
+            else None
+        )
+
+    def with_tool(self, tool: Tool) -> "Entry":
+        return self._variant(self._request, tool)
 
     def configure(
         self, grid: Dim3, dynamic_shared_bytes: int = 0, values: Sequence[int] = (0, 0, 0, 0)
-    ) -> Callable[[bytes], None]:
+    ) -> Launch:
         """A function that runs the whole grid on packed arguments, with the GIL released."""
-        if self._for_huge_grids and (any(values[:3]) or not self._suits(grid)):
-            return self._for_huge_grids().configure(grid, dynamic_shared_bytes, values)
+        shape, blocks = (grid, dynamic_shared_bytes, values), self._blocks(grid)
+        if not self._request.huge and (any(values[:3]) or not self._suits(grid, blocks)):
+            return self._variant(self._request._replace(huge=True), self.tool).configure(*shape)
         if 0 in grid:
             return lambda arguments: None
-        plan = self._plan(grid, dynamic_shared_bytes, values)
-        run, handler, default = (
-            services.runtime().launch,
-            _signal.getsignal,
-            signal.default_int_handler,
-        )
-        thread, main, number = threading.get_ident, threading.main_thread, int(signal.SIGINT)
+        plan, latest = type(self._template).from_buffer_copy(self._template), self._latest
+        plan[_LAUNCH_WORDS] = [*blocks, *grid, *values, dynamic_shared_bytes]
+        if latest is not self._template:  # until a launch has been timed, expect a long one
+            plan[_TIME] = min(
+                latest[_TIME] * math.prod(blocks) // math.prod(latest[_BLOCKS]), _LONG
+            )
+        self._latest, run = plan, services.runtime().launch
 
         def launch(arguments: bytes) -> None:
             if watchers and not self.tool:
-                shape = grid, dynamic_shared_bytes, values
                 return watchers[-1].launch(self, shape, arguments)
-            if status := run(
-                plan, arguments, handler(number) is default and thread() == main().ident
-            ):
+            usual = _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler
+            if status := run(plan, arguments, usual and get_ident() == main_thread().ident):
                 raise self._error(status)
 
-        return launch
+        def special(constants: abi.Constants) -> Launch:
+            return self._variant(self._request._replace(constants=constants), None).configure(
+                *shape
+            )
 
-    def _blocks(self, grid: Dim3) -> list[int]:
+        return self._tiers.launcher(launch, lambda: plan[_TIME], special) if self._tiers else launch
+
+    def _blocks(self, grid: Dim3) -> Sequence[int]:
         """The grid in the blocks that really run, which may be wider than those asked for."""
-        extents = zip(grid, self.description.block, self.description.layout.block, strict=True)
+        if not self._widened:
+            return grid
+        extents = zip(grid, self._request.block, self.description.layout.block, strict=True)
         return [-(-count * asked // real) for count, asked, real in extents]
 
-    def _suits(self, grid: Dim3) -> bool:
+    def _suits(self, grid: Dim3, blocks: Sequence[int]) -> bool:
         """Whether thread indices fit an int, and wider blocks would not stand mostly empty."""
-        asked, real = self.description.block, self.description.layout.block
-        counts = zip([*grid, *self._blocks(grid)], asked + real, strict=True)
-        if any(count > block_limit(extent, False) for count, extent in counts):
+        if any(map(operator.gt, grid, self._limits)):
             return False
-        return math.prod([*self._blocks(grid), *real]) <= 2 * math.prod([*grid, *asked]) + (1 << 18)
+        asked, real = [*grid, *self._request.block], [*blocks, *self.description.layout.block]
+        return not self._widened or math.prod(real) <= 2 * math.prod(asked) + (1 << 18)
 
-    def _plan(self, grid: Dim3, dynamic_size: int, values: Sequence[int]) -> Any:
+    def _plan(self) -> Any:
+        """The words that all launches share."""
         about, places = self.description, abi.offsets(self.slots)
-        pointers = [
-            at for at, slot in zip(places, self.slots, strict=False) if slot.kind == "pointer"
-        ]
+        pointers = [at for at, s in zip(places, self.slots, strict=False) if s.kind == "pointer"]
         reserve = round_up(about.stack_bytes, 64) + _STACK_MARGIN
+        stack = round_up(2 * reserve + (_FIBER_STACK if about.fibers else _VECTOR_STACK), 4096)
+        serial = about.prints or self.tool  # then printed lines come in the order of their blocks
         words = {
             "entry": self._code["lw_entry"],
-            **{f"blocks{axis}": count for axis, count in enumerate(self._blocks(grid))},
-            **{f"grid{axis}": count for axis, count in enumerate(grid)},
-            **{f"value{i}": value for i, value in enumerate(values)},
-            "dynamic_size": dynamic_size,
             "dynamic_start": about.dynamic_start,
-            "shared_reserve": about.dynamic_start + dynamic_size + abi.SLACK,
-            # An odd number of cache lines keeps the tops of the fibers' stacks in different sets.
-            "stack_size": round_up(
-                2 * reserve + (_FIBER_STACK if about.fibers else _VECTOR_STACK), 4096
-            )
-            + 448,
+            "slack": abi.SLACK,
+            "stack_size": stack
+            + 7 * 64,  # so that the fibers' stacks start in different cache sets
             "stack_reserve": reserve,
             "fibers": math.prod(about.layout.block) if about.fibers else 0,
             "axis": about.layout.axis,
-            # With one worker, printed lines come in the order of their blocks.
-            "workers": 1
-            if about.prints or self.tool
-            else min(settings.cpu_threads(), native.MAX_WORKERS),
+            "workers": 1 if serial else min(settings.cpu_threads(), native.MAX_WORKERS),
             "watch": self.tool.watch if self.tool else 0,
-            "nanoseconds": 1 << 40,  # of the last run; until there is one, assume long
+            "nanoseconds": _LONG,
             "argument_bytes": places[-1],
             "pointer_count": len(pointers),
         }
-        listed = [*(words[name] for name in native.PLAN), *pointers]
+        listed = [*(words.get(name, 0) for name in native.PLAN), *pointers]
         return (ctypes.c_uint64 * len(listed))(*listed)
 
     def _error(self, status: int) -> BaseException:
@@ -153,7 +170,7 @@ class Entry:
             kind, message = Trap, fault.message or "the kernel trapped"
         else:
             message = _CAUSES[site.kind]
-        layout, asked = self.description.layout, self.description.block
+        layout, asked = self.description.layout, self._request.block
         places = zip(fault.block, layout.block, layout.thread(fault.slot), asked, strict=True)
         block, thread = zip(*(divmod(b * real + t, n) for b, real, t, n in places), strict=True)
         error = kind(

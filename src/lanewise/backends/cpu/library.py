@@ -14,7 +14,7 @@ import llvmlite
 
 from lanewise import cache, settings
 from lanewise.backends.cpu import allocations, services
-from lanewise.backends.cpu.entry import Entry, Tool, plain_name
+from lanewise.backends.cpu.entry import Entry, Tool
 from lanewise.ir.types import round_up
 from lanewise.vectorizer import abi, target
 from lanewise.vectorizer.layout import Dim3, Layout
@@ -66,7 +66,8 @@ class Library:
         )
         self._public: dict[str, _Storage] = variables_from._public if variables_from else {}
         self._constants: dict[str, _Storage] = {}
-        self._entries: dict[tuple[str, Dim3, bool, Tool | None], Entry] = {}
+        self._entries: dict[tuple[abi.Request, Tool | None], Entry] = {}
+        self._usual: dict[tuple[str, Dim3], Entry] = {}
         self.texts: dict[str, str] = {}  # sources that may be in no file, by name
         self._lock = threading.RLock()
         for name in self._places:
@@ -103,17 +104,18 @@ class Library:
                 )
         return home[name]
 
-    def entry(
-        self, symbol: str, block: Dim3, *, huge: bool = False, tool: Tool | None = None
-    ) -> Entry:
+    def entry(self, symbol: str, block: Dim3) -> Entry:
+        if (symbol, block) not in self._usual:
+            self._usual[symbol, block] = self._entry(self._request(symbol, block), None)
+        return self._usual[symbol, block]
+
+    def _entry(self, request: abi.Request, tool: Tool | None) -> Entry:
         with self._lock:
-            if (key := (symbol, block, huge, tool)) not in self._entries:
-                self._entries[key] = self._load(*key)
-            return self._entries[key]
+            if (request, tool) not in self._entries:
+                self._entries[request, tool] = self._load(request, tool)
+            return self._entries[request, tool]
 
-    def _load(self, symbol: str, block: Dim3, huge: bool, tool: Tool | None) -> Entry:
-        request = self._request(symbol, block, huge)
-
+    def _load(self, request: abi.Request, tool: Tool | None) -> Entry:
         def build() -> bytes:
             from lanewise.vectorizer.pipeline import compile_kernel
 
@@ -132,31 +134,25 @@ class Library:
         }
         more = [tool.library] if tool else []
         code = services.runtime().link(packed[end:], addresses, description.imports, *more)
-        code.variables = used
-        wider = None if huge else lambda: self.entry(symbol, block, huge=True, tool=tool)
-        entry = Entry(plain_name(symbol), self.symbols.kernels[symbol], description, code, wider)
-        entry.tool, entry.texts, entry.variables = tool, self.texts, used
-        entry.with_tool = lambda other: self.entry(symbol, block, huge=huge, tool=other)
-        return entry
+        code.variables, code.size = used, len(packed) - end
+        slots = self.symbols.kernels[request.kernel]
+        return Entry(request, tool, slots, description, code, self.texts, self._entry)
 
-    def _request(self, symbol: str, block: Dim3, huge: bool) -> abi.Request:
-        return abi.Request(
-            symbol, block, target.find(settings.cpu_target()), self._boundscheck, huge
-        )
+    def _request(self, symbol: str, block: Dim3) -> abi.Request:
+        return abi.Request(symbol, block, target.find(settings.cpu_target()), self._boundscheck)
 
     def stages(self, symbol: str, block: Dim3) -> dict[str, str]:
         """The text of each stage of a compile, in order."""
         from lanewise.vectorizer.pipeline import compile_kernel
 
         found = {"clang": self._ir}
-        compile_kernel(self._ir, self._request(symbol, block, False), found.__setitem__)
+        compile_kernel(self._ir, self._request(symbol, block), found.__setitem__)
         return found
 
 
 def _decode(fields: dict[str, Any], known: Mapping[str, abi.Image]) -> abi.Description:
     block, *rest = fields["layout"]
     fields["layout"] = Layout(tuple(block), *rest)
-    fields["block"] = tuple(fields["block"])
     fields["sites"] = [abi.Site(*site) for site in fields["sites"]]
     fields["images"] = {n: known.get(n) or abi.Image(*i) for n, i in fields["images"].items()}
     return abi.Description(**fields)

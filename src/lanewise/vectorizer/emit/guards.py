@@ -33,7 +33,11 @@ def _row_tests(lanes: Lanes, inst: Instruction, test: Test, row: int) -> list[Re
     w, shapes = lanes.w, lanes.shapes
     if test is Test.ARM:
         chosen = lanes.first(inst.operands[0], row)
-        return [chosen if shapes[inst.operands[1]].offsets else w.binary("xor", chosen, 1)]
+        return [
+            chosen
+            if shapes[inst.operands[1]].offsets == shapes[inst].offsets
+            else w.binary("xor", chosen, 1)
+        ]
     side = 0 if shapes[inst.operands[0]].offsets else 1
     moving, still = inst.operands[side], lanes.first(inst.operands[side - 1], row)
     least, most = shapes[moving].span

@@ -24,6 +24,7 @@ def emit_kernel(
     kernel streams through memory.
     """
     w, layout = Writer(), unit.layout
+    unit.tiles = not sweep and layout.slots > layout.pitch
     together = max(layout.pitch // layout.lanes, 1) if sweep else layout.vectors
     together = together if layout.vectors % together == 0 else layout.vectors
     name = f"block{layout.axis}"

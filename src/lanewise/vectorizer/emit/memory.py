@@ -128,6 +128,8 @@ def store(lanes: Lanes, inst: Instruction) -> None:
         mask = lanes.mask if masks else lanes.mask.constant(1)
 
         def wide() -> Sequence[Reg]:
+            if pattern is not Pattern.SPACED:
+                access.prefetch()
             if (bypass := _bypasses_cache(access)) is None:
                 return _store_wide(access, values, mask)
             return w.choose(

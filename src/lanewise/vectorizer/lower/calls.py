@@ -186,6 +186,11 @@ def _scalar_intrinsic(
     name = words[0]
     if name in ops.EXTREMES:
         return [b.add(name, kind, *values)]
+    if words[:2] == [
+        "usub",
+        "sat",
+    ]:  # LLVM's spelling of max(x - 1, 0); as a clamp it keeps a shape
+        return [b.binary("sub", b.add("umax", kind, *values), values[1])]
     if name in _ELEMENTWISE or (words[1:2] == ["sat"] and name[1:] in ("add", "sub")):
         full = name if name in _ELEMENTWISE else f"{name}.sat"
         return [b.add("intrinsic", kind, *values, name=full, flags=call.flags & {"contract"})]

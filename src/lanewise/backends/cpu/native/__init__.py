@@ -22,7 +22,7 @@ from lanewise.vectorizer import abi, target
 PLAN = """
     entry blocks0 blocks1 blocks2
     grid0 grid1 grid2 value0 value1 value2 value3 dynamic_size dynamic_start
-    shared_reserve stack_size stack_reserve fibers axis workers nanoseconds argument_bytes
+    slack stack_size stack_reserve fibers axis workers nanoseconds argument_bytes
     pointer_count watch
     """.split()
 """The 64-bit words that describe a configured launch."""

@@ -96,7 +96,7 @@ static void run_blocks_and_leave(Context *c) { run_blocks(c), go_home(c); }
 static void work(Launch *l, u64 queue, u64 began) {
     Plan *plan = l->plan;
     Context *c = trade(0);
-    if (c && reserve(&c->memory, plan->shared_reserve) &&
+    if (c && reserve(&c->memory, plan->dynamic_start + plan->dynamic_size + plan->slack) &&
         reserve(&c->stacks, plan->stack_size * (plan->fibers ? plan->fibers : 1) + plan->stack_reserve)) {
         __builtin_memcpy(&c->grid0, &plan->grid0, (&plan->dynamic_size + 1 - &plan->grid0) * sizeof(u64));
         c->launch = l, c->queue = queue, c->began = began, c->stack_size = plan->stack_size;
