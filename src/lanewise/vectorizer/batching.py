@@ -56,7 +56,9 @@ def mark_walks(regions: Iterable[Region]) -> None:
 
 def _mark_walks(function: Function, flow: Flow, numbers: Iterator[int]) -> None:
     for block, loop in ((b, flow.loop_of[b]) for b in flow.order if b in flow.loop_of):
-        for load in [inst for inst in block.body if inst.op == "load" and inst.flags <= {"leaps"}]:
+        for load in [
+            inst for inst in block.body if inst.op == "load" and "volatile" not in inst.flags
+        ]:
             element, count = ops.accessed(load)
             size = types.size(element) * count
             if defined_by(load.operands[0], "local"):

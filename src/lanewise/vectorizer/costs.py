@@ -100,7 +100,9 @@ def _too_long(plan: Plan, target: Target) -> bool:
             crowded += share * (live > _CROWDED * target.registers)
         for inst in region.flow.home:
             size += shapes[inst].varying * registers(inst.type, plan.layout, target)
-            if inst.op in ops.ACCESSES and (most := _LONGEST_ACCESS.get(classify(inst, shapes, target))):
+            if inst.op in ops.ACCESSES and (
+                most := _LONGEST_ACCESS.get(classify(inst, shapes, target))
+            ):
                 low, high = shapes[inst.operands[2]].span
                 if 8 * (high - low) * plan.layout.rows > most * target.vector_bits:
                     return True
@@ -144,7 +146,11 @@ def _weights(shapes: Divergence, layout: Layout) -> dict[Block, float]:
         if loop := headers.get(block):
             uneven = any(_on_data(source, shapes) for source, _ in loop.exits())
             weights[block] *= trips(loop) * (slowest if uneven else 1)
-        elif layout.lanes == 1 and shapes.schedule.leader[block] is block and _on_data(parent, shapes):
+        elif (
+            layout.lanes == 1
+            and shapes.schedule.leader[block] is block
+            and _on_data(parent, shapes)
+        ):
             weights[block] *= 0.7
     return weights
 

@@ -72,7 +72,9 @@ class _Splitter:
             elif cheap and is_integer(inst.type):
                 length = 1 + sum(self.recipes.get(v, 0) for v in operands)
                 shared = not self.shapes[inst].uniform  # a scalar is as cheap to carry as its parts
-                at_hand = all(v in self.recipes or (shared and self.shapes[v].uniform) for v in operands)
+                at_hand = all(
+                    v in self.recipes or (shared and self.shapes[v].uniform) for v in operands
+                )
                 if at_hand and length <= _LONGEST_RECIPE:
                     self.recipes[inst] = length
 

@@ -15,6 +15,7 @@ _PAGE = 4096  # hardware prefetchers do not follow steps this long
 def mark_streams(flow: Flow) -> None:
     """Flag `leaps` an access that moves far on each trip of its loop, as in a grid-stride loop.
 
+    Flag `once` one that each trip, if there is a loop, makes to fresh memory.
     Flag `streams` a store to an argument that the kernel never reads: it may bypass the caches.
     """
     accesses = [(b, inst) for b in flow.blocks for inst in b.body if inst.op in ops.ACCESSES]
@@ -25,8 +26,11 @@ def mark_streams(flow: Flow) -> None:
         if inst.op == "store" and inst.operands[0] not in read:
             inst.flags |= {"streams"}
         loop = flow.loop_of.get(block)
-        if loop and abs(pace(inst.operands[2], loop, flow) or 0) >= _PAGE:
+        step = abs(pace(inst.operands[2], loop, flow) or 0) if loop else 0
+        if step >= _PAGE:
             inst.flags |= {"leaps"}
+        elif not loop or (loop.depth == 1 and step >= 128):
+            inst.flags |= {"once"}
 
 
 def pace(value: Value, loop: Loop, flow: Flow, depth: int = 8) -> int | None:

@@ -167,45 +167,6 @@ class Access:
         first = self.w.offset(self.base(), self.lanes.first(self.offset, row))
         return self.w.offset(first, distance)
 
-    def drift(self, value: Value, depth: int = 6) -> Reg | None:
-        """How much an index will have grown in the next block, if it follows the block's id."""
-        lanes, w, total = self.lanes, self.w, None
-        for term, factor in ops.linear(value).terms.items():
-            step = None
-            if (inst := defined_by(term, "block")) and inst.numbers == (lanes.unit.layout.axis,):
-                step = constant("i64", 1)
-            elif (inst := defined_by(term, "sext", "zext", "trunc")) and depth:
-                step = self.drift(inst.operands[0], depth - 1)
-            elif (inst := defined_by(term, "mul")) and depth:
-                for moving, scale in (inst.operands, inst.operands[::-1]):
-                    if lanes.shapes[scale].uniform and (inner := self.drift(moving, depth - 1)):
-                        step = w.binary("mul", inner, w.convert("sext", lanes.first(scale), "i64"))
-            if step:
-                step = w.binary("mul", step, factor)
-                total = w.binary("add", total, step) if total else step
-        return total
-
-    def prefetch(self) -> None:
-        """Ask for what a leaping access will want a few trips from now, going by its last leap."""
-        lanes, w, (least, most) = self.lanes, self.w, self.shape.span
-        import os
-
-        D = int(os.environ.get("LW_PF") or 2)
-        if D and lanes.unit.tiles and defined_by(self.start, "argument") and (drift := self.drift(self.offset)):
-            ahead = w.binary("mul", drift, D)
-        elif "leaps" in self.inst.flags and self.inst.op == "load":
-            last = w.variable("i64", ("last offset", self.inst))
-            w.prologue.append(f"store i64 0, {last}")
-            leap = w.binary("sub", lanes.first(self.offset), w.load("i64", 0, last))
-            w.store(lanes.first(self.offset), last)
-            ahead = w.binary("mul", leap, 4)
-        else:
-            return
-        for row in lanes.rows_of(self.offset):
-            for distance in range(least, most + 1, 64):
-                at = w.offset(w.offset(self.row(row), ahead), distance)
-                w.do(f"call void @llvm.prefetch({at}, i32 0, i32 3, i32 1)")
-
     def slowly(self, values: Sequence[Reg]) -> list[Reg]:
         """Have the runtime load each lane, or store `values`."""
         lanes, w = self.lanes, self.w

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from lanewise.ir.model import Instruction
 from lanewise.vectorizer.emit.access import Access
 from lanewise.vectorizer.emit.lanes import Lanes
+from lanewise.vectorizer.emit.prefetch import prefetch
 from lanewise.vectorizer.emit.tiles import load_walking
 from lanewise.vectorizer.emit.writer import NONTEMPORAL, TRUE, Reg, constant, sequence
 from lanewise.vectorizer.patterns import Pattern
@@ -32,6 +33,8 @@ def load(lanes: Lanes, inst: Instruction) -> None:
         _load_rows(access)
         return
     else:
+        if pattern is not Pattern.SPACED:
+            prefetch(access)
         results = list(
             w.choose(access.fits(), lambda: _load_wide(access), lambda: access.slowly([]))
         )
@@ -79,8 +82,6 @@ def _load_rows(access: Access) -> None:
 def _load_wide(access: Access) -> list[Reg]:
     lanes, w, offsets = access.lanes, access.w, access.shape.offsets
     element, distances = access.element, range(0, access.bytes, access.step)
-    if access.pattern is not Pattern.SPACED:
-        access.prefetch()
 
     def row(number: int) -> list[Reg]:
         if access.pattern is Pattern.CONTIGUOUS:
@@ -127,15 +128,18 @@ def store(lanes: Lanes, inst: Instruction) -> None:
         fits = w.both(access.fits(), TRUE if masks else w.all(lanes.mask))
         mask = lanes.mask if masks else lanes.mask.constant(1)
 
-        def wide() -> Sequence[Reg]:
+        def cached() -> Sequence[Reg]:
             if pattern is not Pattern.SPACED:
-                access.prefetch()
+                prefetch(access)
+            return _store_wide(access, values, mask)
+
+        def wide() -> Sequence[Reg]:
             if (bypass := _bypasses_cache(access)) is None:
-                return _store_wide(access, values, mask)
+                return cached()
             return w.choose(
                 bypass,
                 lambda: _store_wide(access, values, mask.constant(1), streaming=True),
-                lambda: _store_wide(access, values, mask),
+                cached,
                 hint="",
             )
 
