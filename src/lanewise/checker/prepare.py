@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from lanewise.checker.origins import callee, mark_origins, pointer_of, variable_of
 from lanewise.ir import ssa, types
-from lanewise.ir.flow import Flow
+from lanewise.ir.flow import Flow, closure
 from lanewise.ir.model import (
     Block,
     Constant,
@@ -35,6 +35,7 @@ class Subscripted(Location):
 
 
 def prepare(module: Module, *, may_return_early: bool) -> None:
+    _store_initial_pointers(module)
     for function in [f for f in module.functions.values() if f.blocks]:
         flow = Flow(function)
         function.blocks = flow.blocks
@@ -43,12 +44,35 @@ def prepare(module: Module, *, may_return_early: bool) -> None:
         while _promote(function, flow):
             ssa.remove_trivial_phis(function, set())
         for block in function.blocks:
-            block.body = [new for inst in block.body for new in (*_subscripts(inst), inst)]
+            block.body = [new for inst in block.body for new in (*_subscripts(inst, module), inst)]
     module.functions |= {name: Function(name) for name in (RETURNS, SUBSCRIPT, FENCES)}
     mark_origins(module)
     for function in module.functions.values():
         for inst in function.instructions():
             inst.flags |= {"volatile"} if inst.op == "load" else set()  # keeps an unused one
+
+
+def _store_initial_pointers(module: Module) -> None:
+    """clang copies `View view{tile}` from a constant, though no constant can point to shared memory."""
+
+    def members(value: Value) -> tuple[Value, ...]:
+        return value.value if isinstance(value, Constant) and isinstance(value.value, tuple) else ()
+
+    initial = {
+        name: variable.initializer
+        for name, variable in module.globals.items()
+        if name.startswith("__const.")
+        and variable.initializer
+        and not all(isinstance(v, Constant) for v in closure([variable.initializer], members))
+    }
+    module.globals = {name: v for name, v in module.globals.items() if name not in initial}
+    for function in module.functions.values():
+        for inst in function.instructions():
+            source = inst.operands[2] if callee(inst).startswith("llvm.memcpy") else None
+            while cast := source and defined_by(source, "addrspacecast"):
+                source = cast.operands[0]
+            if isinstance(source, Symbol) and source.name in initial:
+                inst.op, inst.operands = "store", [initial[source.name], inst.operands[1]]
 
 
 def _marker(name: str, location: Location | None, *operands: Value) -> Instruction:
@@ -126,7 +150,7 @@ def _same_bits(a: types.Type, b: types.Type) -> bool:
     return a == b or (numbers and types.bits(a) == types.bits(b))
 
 
-def _subscripts(access: Instruction) -> Iterator[Instruction]:
+def _subscripts(access: Instruction, module: Module) -> Iterator[Instruction]:
     """Checks the indices of arrays that lie inside something larger: rows, and struct members.
 
     The access stays within its allocation then, but lands in a neighbour.
@@ -134,17 +158,22 @@ def _subscripts(access: Instruction) -> Iterator[Instruction]:
     pointer = pointer_of(access)
     while pointer and (step := defined_by(pointer, "getelementptr")):
         pointer, array = step.operands[0], step.element
-        outer = defined_by(pointer, "getelementptr")
         if not step.name.startswith("arrayidx") or not isinstance(array, types.Array):
             continue
-        if len(step.operands) == 3 and outer and _is_bounded(outer, array):
+        if len(step.operands) == 3 and _is_bounded(pointer, array, module):
             place = Subscripted(*access.location or ("", 0))
             place.variable = variable_of(pointer)
             yield _marker(SUBSCRIPT, place, step.operands[2], integer("i64", array.count))
 
 
-def _is_bounded(outer: Instruction, array: types.Array) -> bool:
+def _is_bounded(start: Value, array: types.Array, module: Module) -> bool:
     """Programs treat `tile[0]` as the whole tile, and a struct's last array as open-ended."""
+    if cast := defined_by(start, "addrspacecast"):
+        start = cast.operands[0]
+    if isinstance(start, Symbol):  # a variable's address is also that of its first member
+        return isinstance(module.globals[start.name].type, types.Struct)
+    if not (outer := defined_by(start, "getelementptr")):
+        return False
     index = known(outer.operands[-1])
     if isinstance(outer.element, types.Struct) and len(outer.operands) == 3:
         is_last = index == len(outer.element.fields) - 1

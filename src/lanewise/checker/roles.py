@@ -44,7 +44,9 @@ def allocations(start: Value) -> set[Instruction]:
 
 class Roles:
     def __init__(self, function: Function, *, is_kernel: bool) -> None:
-        self.flow, self.is_kernel = Flow(function), is_kernel
+        self.flow = Flow(function)
+        self.loops = self.flow.loop_of if self.flow.reducible else {}
+        self.all_repeat = not (is_kernel and self.flow.reducible)
         self.home = self.flow.home
         self.used = {value for inst in self.home for value in inst.operands}
         self.deciding = inputs(block.condition for block in function.blocks if block.condition)
@@ -102,9 +104,9 @@ class Roles:
         return _FEW if kind != Access.READ else _MANY if self._stays_put(access) else 0
 
     def repeats(self, inst: Instruction) -> bool:
-        return not (self.is_kernel and self.flow.reducible) or self.home[inst] in self.flow.loop_of
+        return self.all_repeat or self.home[inst] in self.loops
 
     def _stays_put(self, access: Instruction) -> bool:
         """Whether each turn of the loop round an access takes it to the same address."""
-        loop = self.flow.loop_of.get(self.home[access]) if self.flow.reducible else None
+        loop = self.loops.get(self.home[access])
         return not loop or inputs(access.operands[:3]).isdisjoint(loop.header.phis)
