@@ -32,6 +32,7 @@ KERNEL values(GLOBAL float *out, unsigned char byte, Line line, float2 pair, GLO
     out[1] = pair.x - pair.y;
     out[2] = none == 0;
 }
+KERNEL shift(GLOBAL Line *lines) { lines[INDEX].shift += 1; }
 KERNEL swap(GLOBAL float4 *v) { float4 t = v[INDEX]; v[INDEX].x = t.w; v[INDEX].w = t.x; }
 KERNEL slow_copy(GLOBAL const int *a, GLOBAL int *b, int rounds) {
     unsigned x = rounds;

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *(ROOT / "docs" / f"{n}.md" for n in ("devices", "memory", "modules"))]
+NAMES = ["devices", "memory", "modules", "python-kernels", "arithmetic", "porting"]
+PAGES = [ROOT / "README.md", *(ROOT / "docs" / f"{n}.md" for n in NAMES)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -1,6 +1,8 @@
 import copy
+import gc
 import pickle
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -211,6 +213,18 @@ def test_the_pool_reuses_and_releases(device):
     assert lw.device_array(100_001, np.uint8).buffer is buffer
     device.release_memory()
     assert device.pool.idle_bytes == 0
+
+
+def test_an_array_that_dies_in_a_cycle_leaves_a_usable_buffer(device):
+    gc.collect()
+    device.release_memory()
+    cycle = [lw.device_array(7777, np.uint8)]
+    cycle.append(cycle)
+    buffer = weakref.ref(cycle[0].buffer)
+    del cycle
+    gc.collect()
+    reused = lw.to_device(np.ones(7777, np.uint8))
+    assert reused.buffer is buffer() and reused.copy_to_host().all()
 
 
 def test_bad_requests_name_the_cause(device):

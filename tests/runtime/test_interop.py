@@ -76,6 +76,17 @@ def test_cupy_shares_memory_in_stream_order(gpu):
             assert_array_equal((theirs + 1).get(), 6)
 
 
+def test_an_external_stream_follows_our_default_one(gpu):
+    cupy = pytest.importorskip("cupy")
+    theirs = cupy.cuda.Stream(non_blocking=True)
+    stream, a = lw.external_stream(theirs.ptr), lw.to_device(np.full(33, 5, np.int32))
+    for _ in range(2):
+        b = lw.to_device(np.zeros(32, np.int32))
+        kernels(gpu)["slow_copy"][1, 32](a, b, 2_000_000)
+        kernels(gpu)["increment"][1, 32, stream](b, 32)
+        assert_array_equal(b.copy_to_host(stream=stream), 6)
+
+
 def test_torch_shares_memory_in_stream_order(gpu):
     torch = pytest.importorskip("torch")
     for _ in range(2):

@@ -91,6 +91,8 @@ def test_bad_arguments_name_the_cause_and_change_nothing(device):
         (add[1, 1, 0, 2**30], (a, a, out, 1), f"is {device.properties.max_shared_bytes}"),
         (add, (a, a, out, 1), r"add\[grid, block\]"),
         (module["swap"][1, 1], (a[1:],), "not aligned to 16"),
+        (module["shift"][1, 1], (np.zeros(2, "f4,f4,f4"),), r"struct\[8 bytes\]\*"),
+        (add[4, 32], (a, np.ma.array(X), out, 1), "mask"),
         (module["values"][1, 1], (out, -1, LINE, (1, 2), None), "does not fit in uint8"),
         (module["values"][1, 1], (out, 1, b"abc", (1, 2), None), "8 bytes"),
         (module["values"][1, 1], (out, 1, LINE, (1, 2, 3), None), "float32x2"),

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from lanewise import cache
@@ -34,44 +33,50 @@ def load(
 
     def build() -> bytes:
         try:
-            return b"\0" + backend.compile(source)
+            binary = b"\0" + backend.compile(source)
         except CompileError:
             if fallback is None:
                 raise
-        return b"\1" + backend.compile(fallback)
+            binary = b"\1" + backend.compile(fallback)
+        if headers is None or headers != _headers(source):
+            raise _Uncacheable(binary)
+        return binary
 
+    headers = _headers(source)
+    key = ["program", *backend.compiler_key(source.language), repr((source, fallback))]
     try:
-        headers = list(_headers(source))
-    except _Untraceable:
-        binary = build()
-    else:
-        key = ["program", *backend.compiler_key(source.language), repr((source, fallback))]
-        binary = cache.fetch([*key, *headers], build)
+        binary = build() if headers is None else cache.fetch([*key, *headers], build)
+    except _Uncacheable as result:
+        [binary] = result.args
     return backend.load(fallback if fallback and binary[0] else source, binary[1:], sibling)
 
 
-class _Untraceable(Exception):
-    """An `#include` names a macro, so only the compiler knows what it reads."""
+class _Uncacheable(Exception):
+    """Carries code whose headers are unknown, or were edited while it was compiled."""
 
 
-def _headers(source: Source) -> Iterator[bytes]:
+def _headers(source: Source) -> list[bytes] | None:
     """The path and contents of every file of the user's that an `#include` might find.
 
     Conditionals are not evaluated, and every folder is tried, so this errs towards too many.
+    None if an `#include` names a macro.
     """
+    found = []
+    folders = os.path.dirname(source.filename), *source.include_dirs
     text = source.text.encode(errors="surrogateescape")
     for name in _FORCED_INCLUDE.findall("\0".join(source.options)):
         text += b'\n#include "' + os.fsencode(name) + b'"'
-    pending, seen = [(text, Path.cwd())], set()
+    pending, seen = [(text, "")], set()
     while pending:
         text, home = pending.pop()
         for quoted, bracketed, macro in _INCLUDE.findall(text):
             if macro:
-                raise _Untraceable
-            for folder in (str(home), *source.include_dirs):
+                return None
+            for folder in (home, *folders):
                 path = os.path.join(folder, os.fsdecode(quoted or bracketed))
                 if os.path.isfile(path) and (real := os.path.realpath(path)) not in seen:
                     seen.add(real)
                     contents = Path(path).read_bytes()
-                    pending.append((contents, Path(path).parent))
-                    yield from (os.fsencode(path), contents)
+                    pending.append((contents, os.path.dirname(path)))
+                    found += os.fsencode(real), contents
+    return found

@@ -40,7 +40,10 @@ class Device:
 
     @cached_property
     def pool(self) -> Pool:
-        pool = Pool(self.backend.allocate, self.properties.memory_bytes // 8)
+        idle_limit = self.properties.memory_bytes // 8
+        if self.backend.is_host:  # a container may have far less than the machine
+            idle_limit = min(idle_limit, 1 << 30)
+        pool = Pool(self.backend.allocate, idle_limit)
         pool.relieve = self.release_memory
         return pool
 
@@ -102,6 +105,8 @@ class Device:
         if isinstance(stream, Stream):
             if stream.device is not self:
                 raise ArgumentError(f"the stream is on {stream.device}, but the data is on {self}")
+            if stream.external:
+                stream.follow_default()
             return stream
         if stream is None or (isinstance(stream, int) and stream == 0):
             return self.default_stream
@@ -237,7 +242,7 @@ def external_stream(handle: int) -> Stream:
     here = current_device()
     if handle in (0, here.default_stream.handle):
         return here.default_stream
-    return Stream(here, here.backend.adopt_queue(handle))
+    return Stream(here, here.backend.adopt_queue(handle), external=True)
 
 
 def event(timing: bool = True) -> Event:

@@ -87,7 +87,7 @@ def cuda_array_interface(array: "Array") -> dict[str, Any]:
 
 
 def consume(producer: Any, stream: int | None) -> Foreign:
-    """Take a GPU array from its producer, which orders its own work before `stream`."""
+    """Take an array from its producer, which orders its own work before `stream`."""
     try:
         capsule = producer.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:  # the protocol's way to say that a producer is older than version 1

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from lanewise.backends.interface import Window
 from lanewise.errors import ArgumentError
 from lanewise.runtime import dlpack, host, layout
 from lanewise.runtime.array import Array
@@ -98,7 +99,13 @@ def _from_dlpack(obj: Any) -> Array | NDArray[Any]:
     if getattr(obj, "requires_grad", False):  # PyTorch will not export these
         obj = obj.detach()
     if kind in (dlpack.CPU, dlpack.CUDA_HOST):
-        return np.from_dlpack(obj)
+        # np.from_dlpack would make read-only all that comes in an old capsule.
+        address, shape, strides, dtype, writeable, owner = dlpack.consume(obj, None)
+        low, high = layout.span(shape, strides, dtype.itemsize)
+        if low == high:
+            return np.empty(shape, dtype)
+        window = Window(owner, address + low, high - low, writeable)
+        return np.ndarray(shape, dtype, np.asarray(window), -low, strides)
     if kind not in (dlpack.CUDA, dlpack.CUDA_MANAGED):
         raise BufferError(f"it is on a device of DLPack type {int(kind)}, which we cannot reach")
     where = device(f"cuda:{index}")

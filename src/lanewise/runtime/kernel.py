@@ -117,7 +117,7 @@ class _Configured:
         self.stream: StreamLike = stream
         self.shared_bytes = as_dim3("shared memory size", (shared_bytes,), least=0)[0]
         self.variant = kernel.variant(self.grid, self.block, self.shared_bytes)
-        self._ready: dict[tuple[Device, Types], _Ready] = {}
+        self._ready: dict[tuple[Device, Types, bool], _Ready] = {}
 
     def launch(self, *given: Any) -> None:
         arguments, foreign = import_foreign(given)
@@ -127,9 +127,12 @@ class _Configured:
         hosts = HostArrays(arguments, stream, self.kernel.takes_strides)
         types = tuple(map(self.kernel.type_of, arguments))
         launcher = self.kernel.launcher(device, types, self.variant)
-        ready = self._ready.get((device, types))
+        held = launcher.holds(*arguments)
+        if not held:
+            launcher = self.kernel.launcher(device, types, launcher.specialization.otherwise)
+        ready = self._ready.get((device, types, held))
         if ready is None or ready.launcher is not launcher:
-            ready = self._ready[device, types] = self._make_ready(launcher, stream, types)
+            ready = self._ready[device, types, held] = self._make_ready(launcher, stream, types)
         self._check_shared(device, ready.room - launcher.local_bytes(*arguments))
         packed = launcher.pack(self.shared_bytes, arguments)
 
@@ -146,7 +149,7 @@ class _Configured:
             ready.backend.run(*packed)
             self._finish(stream, arguments, foreign)
             hosts.download(ready.written, self.kernel.name, launcher.specialization.names)
-            if not (hosts or foreign) and self.key is not None:
+            if not (hosts or foreign or stream.external) and self.key is not None:
                 self.kernel._launches[self.key] = ready.launch
 
     def _finish(self, stream: Stream, arguments: list[Any], foreign: list[Any]) -> None:

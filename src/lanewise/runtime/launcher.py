@@ -6,7 +6,7 @@ which takes the general path in `kernel`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +40,8 @@ class Specialization:
     written: frozenset[int] = frozenset()  # the arguments that it may store through
     still_valid: Callable[[], bool] | None = None  # asked before every launch
     names: Sequence[str] = ()  # of the arguments, for messages
+    premise: str = "True"  # a Python test of the arguments a0, a1, ..., that the code relies on
+    otherwise: Hashable = None  # the variant for launches that fail it
 
 
 def describe_argument(kernel: str, index: int, names: Sequence[str]) -> str:
@@ -53,6 +55,9 @@ def pack(shared_bytes, {parameters}):
 
 def local_bytes({parameters}):
     return {local_bytes}
+
+def holds({parameters}):
+    return {premise}
 
 def make(run, miss, after, shared_bytes, room):
     def launch(*arguments):
@@ -76,6 +81,7 @@ class Launcher:
     """The generated code for one specialization."""
 
     make: Callable[..., Callable[..., None]]
+    holds: Callable[..., bool]
     local_bytes: Callable[..., int]
 
     def __init__(
@@ -97,6 +103,7 @@ class Launcher:
         }
         exec(compile(self._source(device, types), f"<launch of {name}>", "exec"), self._scope)
         self.make, self.local_bytes = self._scope["make"], self._scope["local_bytes"]
+        self.holds = self._scope["holds"]
 
     def pack(self, shared_bytes: int, arguments: Sequence[Any]) -> tuple[Any, ...]:
         """What the back end's launch takes."""
@@ -129,6 +136,7 @@ class Launcher:
         guards = ["not recording"]
         for i, kind in enumerate(types):
             guards += self._guards(f"a{i}", kind)
+        guards.append(f"({self.specialization.premise})")
         if not any(isinstance(kind, ArrayType) for kind in types):
             guards.append(f"current_device() is {self._share(device)}")
         if self.specialization.still_valid:
@@ -141,6 +149,7 @@ class Launcher:
         return _TEMPLATE.format(
             parameters=", ".join(f"a{i}" for i in range(len(types))),
             feeds="".join(f"{code}, " for code in codes),
+            premise=self.specialization.premise,
             local_bytes=local_bytes or 0,
             guards=" and ".join(guards),
             packing="; ".join(f"v{i} = {codes[i]}" for i in risky) or "pass",

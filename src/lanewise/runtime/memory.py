@@ -68,6 +68,9 @@ class Pool:
     def __init__(self, allocate: Callable[[int], Buffer], idle_limit: int) -> None:
         self._allocate = allocate
         self._idle: dict[int, list[Buffer]] = {}
+        # Otherwise the collector would finalize a buffer along with a cycle that held its array,
+        # and the pool would take back memory that was freed.
+        self._lent: set[Buffer] = set()
         self._idle_limit = idle_limit
         self.idle_bytes = 0
         self.lent_bytes = 0
@@ -85,6 +88,7 @@ class Pool:
                 self.relieve()
                 buffer = self._allocate(max(nbytes, 1))
         buffer.use(nbytes)
+        self._lent.add(buffer)
         self.lent_bytes += buffer.nbytes
         return Memory(buffer, self)
 
@@ -94,6 +98,7 @@ class Pool:
     def give_back(self, buffer: Buffer) -> None:
         buffer.use(None)
         size = buffer.nbytes
+        self._lent.discard(buffer)
         self.lent_bytes -= size
         if size <= self._idle_limit:
             if self.idle_bytes + size > self._idle_limit:
@@ -109,6 +114,7 @@ class Pool:
     def disown(self, memory: Memory) -> None:
         """Have this memory freed, not reused, when its last array goes."""
         memory.pool = None
+        self._lent.discard(memory.buffer)
         self.lent_bytes -= memory.buffer.nbytes
 
     def release(self, keep: int = 0) -> None:

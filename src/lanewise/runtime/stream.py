@@ -21,8 +21,9 @@ class Stream:
     The default stream waits for the device's other streams, and they wait for it.
     """
 
-    def __init__(self, device: "Device", queue: Queue) -> None:
+    def __init__(self, device: "Device", queue: Queue, *, external: bool = False) -> None:
         self.device = device
+        self.external = external  # another library's, which may not wait for the default stream
         self.queue = queue
         self._held: list[object] = []
         self._batches: deque[tuple[Marker, list[object]]] = deque()
@@ -54,6 +55,10 @@ class Stream:
         """Wait for the stream at the end of a `with` block."""
         yield self
         self.synchronize()
+
+    def follow_default(self) -> None:
+        """The pool relies on this order, so an external stream is given it before each use."""
+        self.queue.wait(self.device.default_stream.queue.mark())
 
     def hold(self, thing: object) -> None:
         """Keep `thing` alive until the work queued so far has finished."""

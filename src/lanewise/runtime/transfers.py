@@ -148,6 +148,11 @@ def _copied_pinned(
     place = host.pinned_place(stream.device, data)
     if place is None:
         return False
+    if place[0].pool is not stream.device.pinned_pool:
+        # We pinned it unasked, so it must behave as ordinary memory does.
+        wait = True
+        if recording.current.get():
+            return False
     sides = [(array.buffer, array.offset), (place[0].buffer, place[1])]
     strides = [array.strides, data.strides]
     if not up:
@@ -156,7 +161,7 @@ def _copied_pinned(
     if _is_scattered(boxes):
         return False
     if _submit(stream, partial(_copy_boxes, boxes, sides[0], sides[1]), (array, data)):
-        if wait or place[0].pool is not stream.device.pinned_pool:  # the user did not ask for it
+        if wait:
             stream.synchronize()
         else:
             stream.hold(data)

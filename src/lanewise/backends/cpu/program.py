@@ -1,7 +1,9 @@
 """Source text as a program on the cpu device: clang's IR, loaded as a `Library`."""
 
+import contextlib
+import re
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +19,7 @@ from lanewise.backends.interface import (
     Program,
     Source,
 )
-from lanewise.errors import UnknownName
+from lanewise.errors import CompileError, UnknownName
 from lanewise.toolchain import frontend, signatures
 
 _LOCAL_ALIGNMENT = 128  # that of OpenCL's largest type
@@ -31,12 +33,25 @@ def translate(source: Source) -> str:
         for i, expression in enumerate(source.expressions)
     )
     settings = source.filename, source.language, source.options, source.include_dirs
-    return frontend.compile_to_ir(source.text + aliases, *settings).ir
+    ir = frontend.compile_to_ir(source.text + aliases, *settings).ir
+    if source.language == "opencl" and (structs := _pointees(signatures.opencl_signatures(ir))):
+        sizes = "".join(
+            f"\n__constant ulong __lw_size_{i} = sizeof({name});" for i, name in enumerate(structs)
+        )
+        with contextlib.suppress(CompileError):  # one is declared and never defined
+            ir = frontend.compile_to_ir(source.text + sizes, *settings).ir
+    return ir
+
+
+def _pointees(kernels: Mapping[str, signatures.Signature]) -> list[str]:
+    """The user's types that OpenCL kernels take pointers to. The IR does not have their sizes."""
+    spelled = {p.base_type for kernel in kernels.values() for p in kernel.parameters}
+    pointees = {name.removesuffix("*") for name in spelled if name.endswith("*")}
+    return sorted(pointees - {"void", *OPENCL_TYPES})
 
 
 class CpuProgram(Program):
     def __init__(self, source: Source, ir: str, sibling: "CpuProgram | None" = None) -> None:
-        self._ir = ir
         self.library: Library = Library(
             ir, boundscheck=source.boundscheck, variables_from=sibling.library if sibling else None
         )
@@ -47,6 +62,10 @@ class CpuProgram(Program):
             for i, expression in enumerate(source.expressions)
         }
         self._signatures = signatures.opencl_signatures(ir) if source.language == "opencl" else {}
+        sizes = dict(re.findall(r"^@__lw_size_(\d+) = .*? i64 (\d+)", ir, re.MULTILINE))
+        self._sizes = {
+            name: int(sizes.get(str(i), 0)) for i, name in enumerate(_pointees(self._signatures))
+        }
 
     def kernels(self) -> Sequence[str]:
         return list(self.library.symbols.kernels)
@@ -59,9 +78,10 @@ class CpuProgram(Program):
         result = []
         slots = self.library.symbols.kernels[symbol]
         for declared, slot in zip(self._signatures[symbol].parameters, slots, strict=True):
-            dtype, lanes = OPENCL_TYPES.get(declared.base_type.removesuffix("*"), (None, 1))
+            element = declared.base_type.removesuffix("*")
+            dtype, lanes = OPENCL_TYPES.get(element, (None, 1))
             natural = 0 if dtype is None else dtype.itemsize * (4 if lanes == 3 else lanes)
-            size = slot.size if slot.kind == "value" else natural
+            size = slot.size if slot.kind == "value" else self._sizes.get(element, natural)
             kind: Any = slot.kind
             const = declared.space == "constant" or "const" in declared.qualifiers.split()
             result.append(Parameter(kind, dtype, lanes, size, natural or 1, const, declared.name))

@@ -35,10 +35,11 @@ def serialize(compiled: Compiled) -> bytes:
     spaces = {name: space for space, name in _VARIABLE.findall(compiled.ptx)}
     spaces = {name: space for name, space in spaces.items() if "__lw_type" not in name}
     elsewhere = set(re.findall(r"\w+", _VARIABLE.sub("", _ENTRY.sub("", compiled.ptx))))
+    bodies = {entry[1]: entry[0] for entry in _ENTRY.finditer(compiled.ptx)}
     kernels = {}
-    for entry in _ENTRY.finditer(compiled.ptx):
-        used = spaces.keys() & (elsewhere | set(re.findall(r"\w+", entry[0]))) if spaces else ()
-        kernels[entry[1]] = {name: spaces[name] for name in sorted(used)}
+    for kernel in re.findall(r"^(?:\.\w+ )?\.entry ([\w$]+)", compiled.ptx, re.M):
+        used = spaces.keys() & (elsewhere | set(re.findall(r"\w+", bodies.get(kernel, ""))))
+        kernels[kernel] = {name: spaces[name] for name in sorted(used)}
     return json.dumps([compiled.symbols, kernels]).encode() + b"\n" + compiled.image
 
 

@@ -1,0 +1,33 @@
+"""The examples that work with other libraries."""
+
+import os
+import runpy
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def test_the_torch_operator_has_the_right_gradient(capsys):
+    pytest.importorskip("torch")
+    runpy.run_path(str(EXAMPLES / "torch_op.py"), run_name="__main__")
+    assert "right on cpu" in capsys.readouterr().out
+
+
+def test_the_dask_stencil_survives_a_killed_worker():
+    distributed = pytest.importorskip("distributed")
+    example = runpy.run_path(str(EXAMPLES / "dask_stencil.py"))
+    image = np.random.default_rng(1).random((1000, 1000), np.float32)
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    with distributed.Client(**settings, dashboard_address=None) as client:
+        halfway = example["blurred"](image, 2).persist()
+        distributed.wait(halfway)
+        holder = next(worker for worker, keys in client.has_what().items() if keys)
+        result = client.compute(
+            halfway.map_overlap(example["blur_chunk"], 1, "nearest", meta=image)
+        )
+        os.kill(client.run(os.getpid, workers=[holder])[holder], signal.SIGKILL)
+        np.testing.assert_allclose(result.result(120), example["reference"](image, 3), rtol=1e-6)
