@@ -10,10 +10,9 @@ from pathlib import Path
 
 from lanewise import cache
 from lanewise.errors import CompileError
-from lanewise.toolchain import clang, flags, opencl
+from lanewise.toolchain import clang, flags, leniency, opencl
 from lanewise.toolchain.dependencies import user_files
 from lanewise.toolchain.options import Options, translate
-from lanewise.toolchain.repairs import repaired
 from lanewise.toolchain.source import clean, line_directive
 
 LANGUAGES = ("cuda", "opencl")
@@ -27,6 +26,13 @@ _HOSTED = (
     *("cstdlib", "cstring", "limits", "type_traits", "utility"),
 )
 _QUICK = ("cassert", "cfloat", "climits", "cstddef", "cstdint")
+
+# Notes about our own declarations, such as the 60 overloads of `max`, and the closing count.
+_NOISE = re.compile(
+    rf"^(?:(?:{re.escape(str(flags.INCLUDE))}.*|.*<stdin>|<scratch space>):\d+:\d+: note: .*"
+    r"(?:\n +\d* \|.*)*|note: \(skipping .*|\d+ (?:error|warning).* generated.*)\n?",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -59,14 +65,14 @@ def compile_to_ir(
     if language not in LANGUAGES:
         raise CompileError(f"unknown language {language!r}: choose 'cuda' or 'opencl'")
     chosen = translate([*options, *(f"-I{os.fspath(folder)}" for folder in include_dirs)])
-    text = clean(source, name)
+    text, path = clean(source, name), os.path.abspath(name)
     while True:
         try:
             return _compile(text, name, language, chosen)
         except CompileError as error:
-            before, text = text, repaired(text, name, str(error))
+            before, text = text, leniency.mend(str(error), {path: text}).get(path, text)
             if text == before:
-                raise
+                raise CompileError(_NOISE.sub("", str(error)).strip()) from None
 
 
 def _compile(source: bytes, name: str, language: str, chosen: Options) -> Translation:

@@ -69,8 +69,8 @@ def _skip_constructor(text: bytes, at: int) -> Iterator[Edit]:
     for keyword in re.compile(rb"\b(__shared__|static)\b").finditer(text, start, at):
         yield *keyword.span(), b"typedef" * (keyword[0] == b"__shared__")
     yield at, at, b"__lw_"
-    reference = rb" auto &\g<0> = *[] __device__ { alignas(__lw_\g<0>) __shared__ char"
-    reference += rb" \g<0>[sizeof(__lw_\g<0>)]; return (__lw_\g<0> *)\g<0>; }();"
+    reference = rb" __shared__ __lw_unconstructed<__lw_\g<0>> \g<0>__;"
+    reference += rb" constexpr auto &\g<0> = \g<0>__.value;"
     if name := re.compile(rb"\w+").match(text, at):
         yield end, end, name.expand(reference)
 

@@ -25,7 +25,7 @@ __LW_COORDINATES(gridDim, __lw_grid_size)
 
 static constexpr int warpSize = 32;
 
-// Holds a __shared__ variable whose type has a constructor; see toolchain/repairs.py.
+// Holds a __shared__ variable whose type has a constructor; see toolchain/leniency.py.
 template <class T> union __lw_unconstructed {
     T value;
     __device__ __lw_unconstructed() {}
