@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
+from lanewise.toolchain import clang
 from lanewise.toolchain.frontend import compile_to_ir
 from lanewise.toolchain.source import clean
 
@@ -51,6 +52,20 @@ def test_errors_have_the_users_file_and_line():
         compile_to_ir(
             "__global__ void k(int *x) {\n *x = missing;\n}", "my 文件.cu", options=["-DA"]
         )
+
+
+@pytest.mark.parametrize(("language", "head"), [("cuda", "__global__"), ("opencl", "__kernel")])
+def test_errors_leave_out_our_headers(language, head):
+    with pytest.raises(lw.CompileError, match="'max' is ambiguous") as raised:
+        compile_to_ir(f"{head} void k(float x) {{ max(1, x); }}", "k", language)
+    assert len(str(raised.value).splitlines()) == 3
+
+
+def test_a_macro_that_explodes_meets_the_memory_limit(monkeypatch):
+    monkeypatch.setattr(clang, "MEMORY_LIMIT", 200 << 20)
+    source = "#define TWICE(x) x x\n" + "TWICE(" * 40 + ";" + ")" * 40
+    with pytest.raises(lw.CompileError, match=r"limit of .* memory"):
+        compile_to_ir(source)
 
 
 @pytest.mark.parametrize(

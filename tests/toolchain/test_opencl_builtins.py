@@ -1,4 +1,4 @@
-"""OpenCL C's built-ins give on `cpu` what they give on an OpenCL driver, such as PoCL.
+"""OpenCL C's built-ins give on `cpu` what they give on PoCL.
 
 Each function is called for each element type, at one vector width that changes from call to
 call. LANEWISE_BUILTIN_TURN=1, 2, ... tries the other widths.
@@ -187,13 +187,13 @@ def run(device, source, arguments, rows):
 @pytest.fixture(scope="module")
 def driver():
     for device in lw.devices():
-        if device.kind == "opencl" and "float64" in device.properties.features:
+        if device.kind == "opencl" and device.properties.name.startswith(("cpu-", "pthread-")):
             return device
-    pytest.skip("no OpenCL device with doubles")
+    pytest.skip("PoCL is not installed")
 
 
 @pytest.mark.parametrize("group", GROUPS)
-def test_agrees_with_a_driver(cpu, driver, group):
+def test_agrees_with_pocl(cpu, driver, group):
     chosen, bound = GROUPS[group]
     parameters = "".join(f"__global const {name} *in_{name}, " for name in DTYPES)
     source = f"""#pragma OPENCL EXTENSION cl_khr_fp64 : enable

@@ -1,14 +1,17 @@
 """Runs the clang that the `ziglang` wheel ships, and turns its failures into errors."""
 
+import contextlib
 import functools
 import importlib.util
 import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from lanewise.errors import CompileError
 
-TIME_LIMIT_SECONDS = 300
+TIME_LIMIT_SECONDS = 120
+MEMORY_LIMIT = 4 << 30  # a few lines of macros or templates can ask for any amount
 
 
 @functools.cache
@@ -25,16 +28,32 @@ def invoke(
 ) -> tuple[bytes, str]:
     """Runs clang in `folder` and returns its output and its warnings."""
     command = [str(zig_folder() / "zig"), "clang", *arguments]
-    try:
-        done = subprocess.run(
-            command, input=stdin, capture_output=True, cwd=folder, timeout=TIME_LIMIT_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise CompileError(f"clang passed the limit of {TIME_LIMIT_SECONDS} s a file") from None
-    log = done.stderr.decode(errors="replace").strip()
-    if done.returncode != 0:
-        raise CompileError(log or f"clang ended with status {done.returncode}")
-    return done.stdout, log
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder) as process:
+        try:
+            _limit_memory(process.pid)
+            output, errors = process.communicate(stdin, TIME_LIMIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise CompileError(f"compiling passed the limit of {TIME_LIMIT_SECONDS} s") from None
+        finally:
+            process.kill()
+    log = errors.decode(errors="replace").strip()
+    if process.returncode == 0:
+        return output, log
+    if "LLVM ERROR: out of memory" in log or "std::bad_alloc" in log:
+        raise CompileError(f"compiling passed the limit of {MEMORY_LIMIT / 2**30:g} GiB of memory")
+    if process.returncode < 0 or not log:
+        cause = "clang crashed; an expression may be too long or nested too deeply"
+        raise CompileError(f"{cause}\n{log[:2000]}".strip())
+    raise CompileError(log)
+
+
+def _limit_memory(pid: int) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        with contextlib.suppress(OSError):  # it has ended already, or has a lower limit
+            resource.prlimit(pid, resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
 
 
 def run(arguments: Sequence[str], stdin: bytes = b"") -> bytes:

@@ -34,6 +34,7 @@ OPENCL = (
     *("-Xclang", "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics"),
     *("-Xclang", "-cl-ext=+cl_khr_subgroups,-cl_khr_fp16"),
     *("-Xclang", "-target-feature", "-Xclang", "+ptx80", "-Wno-error=incompatible-pointer-types"),
+    "-fgnu89-inline",  # a plain `inline` function has a body, as drivers let programs assume
 )
 
 _LIBCXX_SETTINGS = (

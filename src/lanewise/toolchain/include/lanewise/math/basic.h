@@ -1,8 +1,5 @@
 // Exact operations on the parts of a number, and arithmetic in twice the precision.
 
-LIBM(fmod, real, real);
-LIBM(remainder, real, real);
-
 // The unevaluated sum hi + lo.
 typedef struct { real hi, lo; } pair;
 

@@ -11,6 +11,7 @@
 #include "shorthand.h"
 
 #include "fitted.h"
+#include "libm.h"
 
 enum { __LW_NEAREST, __LW_TO_ZERO, __LW_UP, __LW_DOWN };
 

@@ -26,10 +26,6 @@
 // Adding this rounds a number to an integer, which then stands in the low bits of the sum.
 #define ROUNDER PICK(0x1.8p23f, 0x1.8p52)
 
-// The host's C library, which runs one lane at a time.
-#define __LW_LIBM __attribute__((const, overloadable)) __LW_DEVICE __LW_HOST_TOO
-#define LIBM(name, ...) \
-    __LW_LIBM real __lw_libm_##name(__VA_ARGS__) __asm__(PICK(#name "f", #name))
 
 #else
 #undef FUNCTION
@@ -48,7 +44,6 @@
 #undef NOT_A_NUMBER
 #undef SMALLEST_NORMAL
 #undef ROUNDER
-#undef LIBM
 #undef real
 #undef word
 #undef signed_word

@@ -1,13 +1,4 @@
-// The long tail, in double. Float arguments take the same road and are rounded at the end.
-
-LIBM(tgamma, double);
-LIBM(lgamma, double);
-LIBM(j0, double);
-LIBM(j1, double);
-LIBM(y0, double);
-LIBM(y1, double);
-LIBM(jn, int, double);
-LIBM(yn, int, double);
+// The long tail, in double. Floats take the same road and are rounded at the end.
 
 FUNCTION double __lw_tgamma(double x) { return __lw_libm_tgamma(x); }
 FUNCTION double __lw_lgamma(double x) { return __lw_libm_lgamma(x); }

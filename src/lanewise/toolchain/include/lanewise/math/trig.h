@@ -1,9 +1,5 @@
 // Trigonometric functions and their inverses.
 
-LIBM(sin, real);
-LIBM(cos, real);
-LIBM(tan, real);
-
 // Three parts of pi reduce angles up to here; the C library reduces the rest.
 #define __LW_FAR_ANGLE PICK(0x1p17f, 0x1p40)
 
