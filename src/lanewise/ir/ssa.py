@@ -172,35 +172,37 @@ def close_loops(function: Function) -> Flow:
     Lanes leave a loop at different times; those phis are where each lane's last value is kept.
     """
     flow = simplify_loops(function)
-    for loop in reversed(flow.loops):
-        _close(function, flow, loop)
+    for depth in range(max((loop.depth for loop in flow.loops), default=0), 0, -1):
+        _close(function, flow, [loop for loop in flow.loops if loop.depth == depth])
     return Flow(function)
 
 
-def _close(function: Function, flow: Flow, loop: Loop) -> None:
-    home = {inst: block for block in loop.blocks for inst in block}
-    exits = sorted({target for _, target in loop.exits()}, key=flow.rank.__getitem__)
+def _close(function: Function, flow: Flow, loops: list[Loop]) -> None:
+    """None of `loops` contains another."""
+    home = {inst: (block, loop) for loop in loops for block in loop.blocks for inst in block}
     repairs: dict[Instruction, Repair] = {}
-    closing: set[Instruction] = set()
-    outside = [(b, inst) for b in function.blocks if b not in loop.blocks for inst in b]
-    for block, user in outside:
+    for block, user in [(block, inst) for block in function.blocks for inst in block]:
         for i, value in enumerate(user.operands):
             if not isinstance(value, Instruction) or value not in home:
                 continue
             place = user.targets[i] if user.op == "phi" else block
-            if place in loop.blocks:
-                continue
-            if value not in repairs:
-                phis: dict[Block, Value] = {}
-                for target in (b for b in exits if flow.dominates(home[value], b)):
-                    sources = list(flow.predecessors[target])
-                    phi = Instruction("phi", value.type, [value] * len(sources), sources)
-                    phi.range, phis[target] = value.range, phi
-                    target.phis.append(phi)
-                    closing.add(phi)
-                repairs[value] = Repair(flow, phis)
-            user.operands[i] = repairs[value].leaving(place)
+            if place not in home[value][1].blocks:
+                if value not in repairs:
+                    repairs[value] = Repair(flow, _exit_phis(flow, value, *home[value]))
+                user.operands[i] = repairs[value].leaving(place)
     if repairs:
-        made = {v for repair in repairs.values() for v in repair.entering.values()}
+        closing = {phi for repair in repairs.values() for phi in repair.definitions.values()}
+        made = {v for repair in repairs.values() for v in repair.entering.values()} - closing
         keep = {phi for block in function.blocks for phi in block.phis if phi not in made}
-        remove_trivial_phis(function, keep | closing)
+        remove_trivial_phis(function, keep)
+
+
+def _exit_phis(flow: Flow, value: Instruction, home: Block, loop: Loop) -> dict[Block, Value]:
+    phis: dict[Block, Value] = {}
+    for target in sorted({target for _, target in loop.exits()}, key=flow.rank.__getitem__):
+        if flow.dominates(home, target):
+            sources = list(flow.predecessors[target])
+            phi = Instruction("phi", value.type, [value] * len(sources), sources, range=value.range)
+            target.phis.append(phi)
+            phis[target] = phi
+    return phis

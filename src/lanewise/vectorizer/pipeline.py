@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import llvmlite.binding as llvm
-
 from lanewise.ir import ssa
 from lanewise.ir.flow import Flow, Irreducible
 from lanewise.ir.model import Function, Instruction, Module
@@ -14,14 +12,13 @@ from lanewise.ir.printer import format_function
 from lanewise.ir.verifier import verify
 from lanewise.vectorizer import abi, accesses, costs, indices, layout, ops, ranges, variables, waits
 from lanewise.vectorizer.abi import Request
+from lanewise.vectorizer.assembling import assemble
 from lanewise.vectorizer.batching import defer_atomics, mark_walks
 from lanewise.vectorizer.choices import separate_choices
 from lanewise.vectorizer.divergence import Divergence
-from lanewise.vectorizer.emit.calls import RUNTIME
 from lanewise.vectorizer.emit.kernel import emit_kernel
 from lanewise.vectorizer.emit.lanes import Unit
 from lanewise.vectorizer.emit.scalar import emit_scalar
-from lanewise.vectorizer.emit.writer import METADATA
 from lanewise.vectorizer.fusing import fuse
 from lanewise.vectorizer.inductions import split_inductions
 from lanewise.vectorizer.layout import Dim3
@@ -30,7 +27,6 @@ from lanewise.vectorizer.polls import add_polls
 from lanewise.vectorizer.regions import split_regions
 from lanewise.vectorizer.specialize import assume_constants, reoptimize, specialize
 from lanewise.vectorizer.streams import mark_streams
-from lanewise.vectorizer.target import passes
 from lanewise.vectorizer.unrolling import ask_to_unroll, short_loops
 from lanewise.vectorizer.widening import recover_ids, widen
 from lanewise.vectorizer.wishes import wishes
@@ -175,31 +171,4 @@ class Compilation:
         return emit_scalar(unit, function, is_kernel=is_kernel)
 
     def assemble(self, unit: Unit, code: list[str]) -> bytes:
-        bits = self.request.target.vector_bits
-        widths = f'"prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}"'
-        attributes = f'attributes #0 = {{ nounwind "no-builtins" {widths} }}'
-        text = "\n".join(
-            [
-                *code,
-                *unit.helpers.values(),
-                *unit.declarations.values(),
-                RUNTIME,
-                attributes,
-                METADATA,
-            ]
-        )
-        if self.trace:
-            self.trace("vectorized", text)
-        with (
-            self.request.target.machine() as machine,
-            llvm.create_context() as context,
-            llvm.parse_assembly(text, context) as module,
-        ):
-            module.triple, module.data_layout = machine.triple, str(machine.target_data)
-            module.verify()  # LLVM would abort the process on IR that we got wrong
-            with passes(machine) as builder, builder.getModulePassManager() as manager:
-                manager.run(module, builder)
-            if self.trace:
-                self.trace("final", str(module))
-                self.trace("assembly", str(machine.emit_assembly(module.clone())))
-            return bytes(machine.emit_object(module))
+        return assemble(unit, code, self.trace)
