@@ -1,4 +1,4 @@
-"""Multiplies matrices through tiles in shared memory, which the threads of a block load together."""
+"""Multiplies matrices through tiles in shared memory, which a block loads together."""
 
 import numpy as np
 

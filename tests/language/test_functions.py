@@ -33,6 +33,10 @@ def test_python_inside_a_kernel(device):
         pair = (n, 1)
         for _ in range(n):
             pair = pair[1], pair[0]
+        for k in range(n):
+            if k:
+                pair = pair[0] + previous, pair[1]  # noqa: F821
+            previous = k + np.iinfo(np.int8).max  # noqa: F841
         changing = n
         changing /= 2
         out[:4] = first, (lambda f: f(1, by=0))(shifted), head + sum(rest), pair[0]

@@ -179,9 +179,8 @@ with lw.device(sys.argv[1]):
 
 
 def test_print_from_a_command_line_program(device):
-    done = subprocess.run(
-        [sys.executable, "-c", PRINTING, device.name], capture_output=True, check=True
-    )
+    done = subprocess.run([sys.executable, "-c", PRINTING, device.name], capture_output=True)
+    assert not done.returncode, done.stderr.decode()
     assert done.stdout.decode().splitlines() == [
         f'-3|2.5|5.0|True|(-3, 1.5)|{2**64 - 1}|100% "é" ??/',
         "  -3 2.500 0xff!",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from lanewise.arrays import kernels, tiling
 from lanewise.arrays.kernels import Tiling
 from lanewise.errors import ArgumentError
+from lanewise.language.elements import PACKET
 from lanewise.runtime.array import Array, StreamLike
 from lanewise.runtime.device import Device
 from lanewise.runtime.jit.kernel import PythonKernel
@@ -20,11 +22,15 @@ _REMEMBERED = 256  # layouts, for each function
 
 
 def broadcast_shape(operands: Sequence[Any]) -> Shape:
-    shapes = {getattr(x, "shape", ()) for x in operands}
+    return _broadcast(*[getattr(x, "shape", ()) for x in operands])
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _broadcast(*shapes: Shape) -> Shape:
     try:
-        return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+        return np.broadcast_shapes(*shapes)
     except ValueError:
-        given = " and ".join(str(getattr(x, "shape", ())) for x in operands)
+        given = " and ".join(map(str, shapes))
         raise ArgumentError(f"the shapes {given} cannot be broadcast together") from None
 
 
@@ -32,7 +38,7 @@ def check_output(out: Any, shape: Shape, dtype: np.dtype[Any]) -> None:
     """As NumPy checks an `out` argument."""
     if not isinstance(out, Array | np.ndarray):
         raise ArgumentError(f"`out` must be an array, not {type(out).__name__}")
-    if shape != out.shape and broadcast_shape([out, np.broadcast_to(0, shape)]) != out.shape:
+    if shape != out.shape and _broadcast(out.shape, shape) != out.shape:
         raise ArgumentError(f"a result of shape {shape} does not fit `out`, of shape {out.shape}")
     if dtype != out.dtype and not np.can_cast(dtype, out.dtype, "same_kind"):
         raise ArgumentError(f"a result of {dtype} cannot be cast to `out`, of {out.dtype}")
@@ -98,9 +104,8 @@ class Elementwise:
         arrays = [out, *(x for x in operands if type(x) is Array)]
         width, threads = tiling.packet_width(out.device, arrays), tiling.threads_for(out.device)
         plan: Any = None, 0, 0
-        # The types must decide this, since they are its key; they do not tell an address alone.
         if all(
-            x.type.layout == "C" and (width == 1 or x.type.alignment == tiling.PACKET)
+            x.type.layout == "C" and (width == 1 or x.type.start_alignment == PACKET)
             for x in arrays
         ):
             accesses: Any = tuple("rows" if type(x) is Array else "scalar" for x in operands)
@@ -109,7 +114,11 @@ class Elementwise:
 
     def _run_tiled(self, out: Array, operands: Sequence[Any], stream: StreamLike) -> None:
         key = tuple(
-            (x.type, x.shape, x.strides, ((x.buffer.address or 0) + x.offset) % tiling.PACKET)
+            (
+                x.type,
+                x.shape,
+                x.strides,
+            )
             if type(x) is Array
             else None
             for x in (out, *operands)

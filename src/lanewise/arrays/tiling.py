@@ -43,8 +43,9 @@ def packet_width(device: Device, arrays: Sequence[Array]) -> int:
 
 def is_aligned(array: Array, strides: Sequence[int], elements: int) -> bool:
     """Whether packets of that many elements may start at every multiple of these strides."""
-    start = (array.buffer.address or 0) + array.offset
-    return math.gcd(start, *strides) % min(elements * array.itemsize, PACKET) == 0
+    return (
+        math.gcd(array.type.start_alignment, *strides) % min(elements * array.itemsize, PACKET) == 0
+    )
 
 
 def merged(shape: Shape, strides: Sequence[Shape]) -> tuple[Shape, list[Shape]]:

@@ -142,13 +142,17 @@ warpsize = 32
 fp16 = Family("fp16", "float16 arithmetic by name: `hadd`, `hfma`, `hsqrt`, `hlt` and the rest.")
 libdevice = Family("libdevice", "C's math functions by name: `rsqrtf`, `exp10`, `fast_sinf`.")
 
-# Short vectors, from int8x1 to float64x4.
+# Short vectors, from int8x1 to float64x4, and by their names in CUDA C++.
 _ELEMENTS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 VECTORS = {
     f"{element}x{length}": Intrinsic(f"{element}x{length}")
     for element in (*_ELEMENTS, "float32", "float64")
     for length in (1, 2, 3, 4)
 }
+_C_NAMES = {"char": "int8", "short": "int16", "int": "int32", "long": "int64", "longlong": "int64"}
+_C_NAMES |= {f"u{name}": f"u{element}" for name, element in _C_NAMES.items()}
+_C_NAMES |= {"float": "float32", "double": "float64"}
+VECTORS |= {f"{c}{n}": VECTORS[f"{element}x{n}"] for c, element in _C_NAMES.items() for n in "1234"}
 globals().update(VECTORS)
 __all__ += VECTORS
 
@@ -287,7 +291,7 @@ def match_any_sync(mask: int, value: Any) -> int:
 
 
 def match_all_sync(mask: int, value: Any) -> tuple[int, bool]:
-    """`(mask, True)` if all lanes passed the same value, else `(0, False)`."""
+    """`(lanes, True)` if all lanes passed the same value, else `(0, False)`."""
     _kernel_only()
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from lanewise.language import library, numbers
+from lanewise.language import library, numbers, sizes
 from lanewise.language.builder import Builder
 from lanewise.language.numbers import FLOAT, FLOAT64, INT, Kind, cast, constant
 from lanewise.language.tree import BOOL, I32, I64, OPPOSITES, U32, U64, Scalar, operation
@@ -40,6 +40,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _BITWISE = ("&", "|", "^")
 _MAX_FOLDED_BITS = 4096
+_NEAR = 64  # a bound looser than this would not hold for the array that it is meant for
 ZERO, ONE = constant(0), constant(1)
 
 
@@ -121,7 +122,7 @@ def compute(name: str, kind: Kind, low: int, high: int, *operands: Number) -> Nu
 def retyped(x: Number, kind: Kind) -> Number:
     low, high = numbers.settle(kind, x.low, x.high)
     if (low, high) == (x.low, x.high) and not x.is_bool:
-        return Number(x.expr, *kind, low, high)
+        return numbers.related(Number(x.expr, *kind, low, high), x)
     return numbers.integer(cast(x.expr, numbers.room_for(low, high) or U64), low, high, kind)
 
 
@@ -141,7 +142,14 @@ def _ring(symbol: str, x: Number, y: Number, kind: Kind) -> Number:
     else:
         bits = max(max(side.high, ~side.low).bit_length() for side in (x, y))
         low, high = 0 if min(x.low, y.low) >= 0 else -(1 << bits), (1 << bits) - 1
-    return compute(symbol, kind, low, high, x, y)
+    result = compute(symbol, kind, low, high, x, y)
+    if (result.low, result.high) != (low, high) or symbol not in ("+", "-"):
+        return result
+    if y.constant is not None:
+        return numbers.related(result, x, y.constant if symbol == "+" else -y.constant)
+    if symbol == "-":  # as in n - 1 - i
+        return replace(result, ceilings=x.ceilings if y.low >= 0 else ())
+    return result if x.constant is None else numbers.related(result, y, x.constant)
 
 
 def _in_64_bits(x: Number) -> Scalar:
@@ -163,7 +171,8 @@ def _divide(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number
         return retyped(ZERO, kind)
     if x.low >= 0 and y.low >= 0:
         if symbol == "%":
-            return compute("%", kind, 0, min(x.high, y.high - 1), x, y)
+            left = compute("%", kind, 0, min(x.high, y.high - 1), x, y)
+            return replace(left, ceilings=tuple(size.shifted(-1) for size in y.ceilings))
         return compute("/", kind, x.low // max(y.high, 1), x.high // max(y.low, 1), x, y)
     signed = I64.holds(x.low, x.high) and I64.holds(y.low, y.high)
     if symbol == "//":
@@ -175,7 +184,10 @@ def _divide(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number
     else:
         helper = library.modulo if signed else library.modulo_unsigned
         low, high = min(y.low + 1, 0), max(y.high - 1, 0)
-    return _within(as_number(b.call(helper, retyped(x, INT), retyped(y, INT))), kind, low, high)
+    result = _within(as_number(b.call(helper, retyped(x, INT), retyped(y, INT))), kind, low, high)
+    if symbol == "%" and y.low > 0:
+        return replace(result, ceilings=tuple(size.shifted(-1) for size in y.ceilings))
+    return result
 
 
 def _within(x: Number, kind: Kind, low: int, high: int) -> Number:
@@ -378,7 +390,13 @@ def extreme(b: Builder, name: str, x: Value, y: Value) -> Number:
             if winner.high <= loser.low if name == "min" else winner.low >= loser.high:
                 return retyped(winner, kind)
         result = compute(name, kind, pick(x.low, y.low), pick(x.high, y.high), x, y)
-        return b.path.facts.refine(result)
+        ceilings = sizes.tightest(x.ceilings + y.ceilings)
+        if name == "max":  # as in max(i - 1, 0), which is at most 1 over i - 1
+            moving, floor = (y, x) if x.constant is not None else (x, y)
+            by = floor.high - moving.low
+            is_clamp = floor.constant is not None and by <= _NEAR
+            ceilings = tuple(size.shifted(by) for size in moving.ceilings if is_clamp)
+        return b.path.facts.refine(replace(result, ceilings=ceilings))
     x, y = b.reusable(x), b.reusable(y)
     if kind[0].kind == "f":
         x, y = numbers.to_float(x, kind), numbers.to_float(y, kind)

@@ -56,6 +56,7 @@ class Translation:
     tag: int  # with which it signs a fault record
     sites: Sequence[tree.Site]
     survey: Survey | None
+    premise: str  # a Python test of the arguments a0, a1, ...
 
 
 def _guarded(compile: Callable[P, R]) -> Callable[P, R]:
@@ -94,6 +95,9 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
     parameters = unit.finish(kernel)
     printer = Printer(dialect, kernel)
     source, stored = printer.source(), flow.written(kernel)
+    if unit.program.premises.slack:
+        premises = unit.program.premises.text(lambda path: ascii(unit.parameters.names[path])[1:-1])
+        source = f"// Before the launch the host checks that {premises}.\n{source}"
     sites = list(printer.sites)
     tag = zlib.crc32(repr((name, source, sites)).encode(errors="replace")) or 1
     return Translation(
@@ -105,6 +109,9 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
         tag,
         sites,
         unit.survey,
+        unit.program.premises.text(
+            lambda path: f"a{path[0]}" + "".join(f"[{k}]" for k in path[1:])
+        ),
     )
 
 
@@ -202,7 +209,13 @@ class _Unit:
             type = numbers.room_for(0, extent.high) or tree.I64
             body.parameters.append(tree.Variable("ijk"[axis], type, fixed=True))
             coordinates.append(
-                Number(tree.read(body.parameters[-1]), *numbers.INT, 0, extent.high - 1)
+                Number(
+                    tree.read(body.parameters[-1]),
+                    *numbers.INT,
+                    0,
+                    extent.high - 1,
+                    tuple(size.shifted(-1) for size in extent.ceilings),
+                )
             )
         self.program.element = (*coordinates, ZERO, ZERO)[:3]
         self.program.elements = (*extents, ONE, ONE)[:3]

@@ -13,7 +13,7 @@ from typing import Any
 
 from lanewise.errors import CompileError
 from lanewise.language import arithmetic, builtins, memory, merge, numbers, sequences
-from lanewise.language.builder import BOUND, Builder
+from lanewise.language.builder import BOUND, Builder, Unreachable
 from lanewise.language.function import Options
 from lanewise.language.liveness import names_in
 from lanewise.language.numbers import constant
@@ -210,7 +210,9 @@ class Expressions(Builder):
     def lookup(self, name: str) -> Value:
         if name not in self.path.names:
             if name in self.definition.locals:
-                raise Refusal(f"`{name}` is used before it is assigned")
+                # Not an error yet: the code may never run, or a loop may come round with a value.
+                self.fail(UnboundLocalError, f"`{name}` has not been assigned")
+                raise Unreachable
             return self.program.lookup(self.definition.host, name)
         value = merge.agreed(self.path.names[name], f"`{name}`")
         if (flag := self.path.names.get(name + BOUND)) and self.boundscheck:

@@ -8,15 +8,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from lanewise.language import numbers
+from lanewise.language import numbers, sizes
+from lanewise.language.sizes import Ceilings, Size
 from lanewise.language.tree import Expr
 from lanewise.language.values import Number, Relation, V
 
 
+class Known(NamedTuple):
+    low: int
+    high: int
+    ceilings: Ceilings
+
+
 @dataclass(frozen=True)
 class Facts:
-    ranges: dict[Expr, tuple[int, int]] = field(default_factory=dict)
+    ranges: dict[Expr, Known] = field(default_factory=dict)
     ordered: frozenset[tuple[Expr, Expr]] = frozenset()  # pairs (a, b) with a < b
 
     def refine(self, value: V) -> V:
@@ -25,10 +33,12 @@ class Facts:
             return value
         if not (known := self.ranges.get(_key(value))):
             return value
-        low, high = max(value.low, known[0]), min(value.high, known[1])
+        low, high = max(value.low, known.low), min(value.high, known.high)
         if low > high:  # the code cannot be reached
             return value
-        return replace(value, low=low, high=high)
+        return replace(
+            value, low=low, high=high, ceilings=sizes.tightest(known.ceilings + value.ceilings)
+        )
 
     def less(self, a: Number, b: Number) -> bool:
         return a.high < b.low or (_key(a), _key(b)) in self.ordered
@@ -48,15 +58,16 @@ class Facts:
                 facts._bound(b, a.low, a.high)
             else:
                 gap = int(symbol == "<")
-                facts._bound(a, a.low, b.high - gap)
+                facts._bound(a, a.low, b.high - gap, *(size.shifted(-gap) for size in b.ceilings))
                 facts._bound(b, a.low + gap, b.high)
                 if gap:
                     ordered.add((_key(a), _key(b)))
         return Facts(facts.ranges, frozenset(ordered))
 
-    def _bound(self, value: Number, low: int, high: int) -> None:
+    def _bound(self, value: Number, low: int, high: int, *ceilings: Size) -> None:
         if value.constant is None:
-            self.ranges[_key(value)] = max(value.low, low), min(value.high, high)
+            under = sizes.tightest(ceilings + value.ceilings)
+            self.ranges[_key(value)] = Known(max(value.low, low), min(value.high, high), under)
 
     def _exclude(self, value: Number, other: Number) -> None:
         if other.low == other.high:
@@ -68,10 +79,14 @@ def shared_by(paths: Sequence[Facts]) -> Facts:
     first, *others = paths
     ranges = dict(first.ranges)
     for other in others:
+        pairs = (
+            (key, known, other.ranges[key]) for key, known in ranges.items() if key in other.ranges
+        )
         ranges = {
-            key: (min(low, other.ranges[key][0]), max(high, other.ranges[key][1]))
-            for key, (low, high) in ranges.items()
-            if key in other.ranges
+            key: Known(
+                min(a.low, b.low), max(a.high, b.high), sizes.common((a.ceilings, b.ceilings))
+            )
+            for key, a, b in pairs
         }
     return Facts(ranges, first.ordered.intersection(*(other.ordered for other in others)))
 

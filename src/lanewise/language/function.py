@@ -48,6 +48,9 @@ class DeviceFunction:
         """Runs the function as ordinary Python."""
         return self.py_func(*arguments, **named)
 
+    def __getitem__(self, configuration: Any) -> Any:
+        raise ArgumentError(f"{self.name} is a device function; to launch it, drop `device=True`")
+
     def __reduce__(self) -> Any:
         """By name where another process can import it; otherwise with its code and its source."""
         module = sys.modules.get(self.py_func.__module__)

@@ -14,6 +14,7 @@ from lanewise.language import library, numbers, tree
 from lanewise.language.arithmetic import ONE, ZERO, below, binary, compare, every, extreme
 from lanewise.language.builder import Builder
 from lanewise.language.numbers import INT, cast, constant
+from lanewise.language.sizes import Size
 from lanewise.language.tree import (
     F32,
     F64,
@@ -39,6 +40,7 @@ from lanewise.language.values import (
     Static,
     Tuple,
     Value,
+    as_constant,
     as_integer,
     as_number,
     as_parts,
@@ -105,6 +107,10 @@ def subscript(b: Builder, array: Array, index: Value, name: str) -> Array:
     """The view that ``array[index]`` selects; an element is one of no dimensions."""
     if isinstance(index, Static) and isinstance(index.object, str):
         return field(array, index.object)
+    if (names := array.dtype.names) and not array.ndim and isinstance(index, Number):
+        if not -len(names) <= (place := as_constant(index, "a field's number")) < len(names):
+            raise Refusal(f"`{name}` has {len(names)} fields")
+        return field(array, names[place])
     items = _one_for_each_axis(array, as_parts(index), name)
     items = [b.reusable(item) for item in items]
     offset, axes, tests, reported, contiguous = array.offset, [], [], [], array.contiguous
@@ -124,7 +130,7 @@ def subscript(b: Builder, array: Array, index: Value, name: str) -> Array:
             contiguous &= not axes
             given = _as_index(item)
             position = wrapped(b, given, extent)
-            tests.append(below(b, position, extent))
+            tests.append(_in_range(b, position, extent) if b.boundscheck else constant(True))
             reported.append(given)
             # Past the check it is in range, and 32 bits will do unless the array is large.
             position = _at_most(position, max(extent.high - 1, 0))
@@ -160,6 +166,16 @@ def wrapped(b: Builder, index: Number, extent: Number) -> Number:
         negative, lambda: binary(b, "+", b.path.facts.refine(index), extent), lambda: index
     )
     return b.reusable(as_number(position))
+
+
+def _in_range(b: Builder, position: Number, extent: Number) -> Number:
+    """The test that is left to make on the device."""
+    test = below(b, position, extent)
+    limit = extent.exactly or (extent.constant is not None and Size(None, plus=extent.constant))
+    ceilings = position.ceilings if position.constant is None else (Size(None, plus=position.low),)
+    if test.constant is None and position.low >= 0 and limit:
+        return constant(True) if b.program.premises.ensure_below(ceilings, limit) else test
+    return test
 
 
 def _check_index(

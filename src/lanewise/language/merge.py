@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from lanewise.language import numbers
+from lanewise.language import numbers, sizes
 from lanewise.language.tree import BOOL, U64, Expr, Literal, Type
 from lanewise.language.values import (
     Aggregate,
@@ -79,8 +79,11 @@ def _join_numbers(values: Sequence[Number], name: str, place: Place, widen: bool
         low = next((limit for limit in _LOWS if limit <= low), low)
     if widen and high > values[0].high:
         high = next((limit for limit in _HIGHS if limit >= high), high)
-    low, high = numbers.settle(kind, low, high)
-    return Number(place(name, numbers.room_for(low, high) or U64), *kind, low, high)
+    settled = numbers.settle(kind, low, high)
+    ceilings = sizes.common(value.ceilings for value in values) if settled == (low, high) else ()
+    if widen:  # a bound that the loop moves would move for ever
+        ceilings = tuple(size for size in ceilings if size in values[0].ceilings)
+    return Number(place(name, numbers.room_for(*settled) or U64), *kind, *settled, ceilings)
 
 
 def conform(value: Value, target: Value) -> list[tuple[Leaf, Expr]]:

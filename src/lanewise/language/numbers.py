@@ -85,6 +85,17 @@ def integer(expr: Expr, low: int, high: int, kind: Kind = INT) -> Number:
     return Number(expr, *kind, low, high)
 
 
+def related(result: Number, source: Number, plus: int = 0) -> Number:
+    """The result, with the source's bounds if it is exactly the source plus a constant."""
+    exact = (result.low, result.high) == (source.low + plus, source.high + plus)
+    if not (exact and source.ceilings) or result.constant is not None:
+        return result
+    ceilings = tuple(size.shifted(plus) for size in source.ceilings)
+    return replace(
+        result, ceilings=ceilings, exactly=source.exactly and source.exactly.shifted(plus)
+    )
+
+
 def boolean(expr: Expr) -> Number:
     low, high = (int(expr.value),) * 2 if isinstance(expr, Literal) else (0, 1)
     return Number(expr, BOOLEAN, False, low, high)
@@ -217,7 +228,7 @@ def to_integer(value: Number, kind: Kind) -> Number:
         return of_type(expr, *kind)
     if type.holds(value.low, value.high) or (kind[1] and not value.is_bool):
         expr = cast(value.expr, I32) if value.is_bool else value.expr
-        return integer(expr, value.low, value.high, kind)
+        return related(integer(expr, value.low, value.high, kind), value)
     low, high = (type.wrap(value.low),) * 2 if value.low == value.high else type.limits
     return integer(cast(value.expr, type), low, high, kind)
 

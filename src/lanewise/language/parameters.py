@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import gcd
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +12,7 @@ from lanewise.language import memory, numbers, tree
 from lanewise.language.arithmetic import ZERO
 from lanewise.language.builder import Builder
 from lanewise.language.numbers import INT, cast, constant
+from lanewise.language.sizes import Size
 from lanewise.language.tree import I32, I64, U8, Address, Expr, Scalar, Variable, operation, read
 from lanewise.language.values import Array, Complex, DType, Number, Pointer, Tuple, Value
 
@@ -60,7 +61,10 @@ class Parameters:
     declared: list[Parameter] = field(default_factory=list)
     arrays: dict[Path, tuple[ArrayArgument, Array]] = field(default_factory=dict)
 
+    names: dict[Path, str] = field(default_factory=dict)
+
     def add(self, argument: Any, name: str, source: Any) -> Value:
+        self.names[source] = name
         match argument:
             case ArrayArgument():
                 array = self.array(argument, name, source)
@@ -98,9 +102,8 @@ class Parameters:
             low, high = argument.limits or type.limits
             type = type if not argument.weak else numbers.room_for(low, high) or I64
             passed = self._declare(name, type, role, source, np.dtype(f"{type.kind}{type.size}"))
-            return Number(
-                passed, dtype, argument.weak, max(low, type.limits[0]), min(high, type.limits[1])
-            )
+            low, high = max(low, type.limits[0]), min(high, type.limits[1])
+            return _sized(Number(passed, dtype, argument.weak, low, high), source, None)
         actual = self.b.program.target.dialect.actual(type)
         passed = self._declare(
             name, type, role, source, dtype if actual == type else numbers.FLOAT32
@@ -136,6 +139,7 @@ class Parameters:
             start = operation("+", type, pointer, _in_elements(word(0), element))
             pointer = self._named(name, start)
         shape = [measure(f"shape{k}", word(1 + k), not argument.small, False) for k in range(ndim)]
+        shape = [_sized(extent, source, axis) for axis, extent in enumerate(shape)]
         if argument.width:
             shape[-1] = constant(argument.width)
             row = gcd(argument.alignment, argument.width * dtype.itemsize)
@@ -154,6 +158,11 @@ class Parameters:
         parts = (Pointer(pointer), ZERO, *shape, *(strides[axis] for axis in range(ndim)))
         alignment = gcd(argument.alignment, dtype.itemsize)
         return Array(parts, dtype, alignment, argument.layout == "C", large)
+
+
+def _sized(number: Number, source: Any, axis: int | None) -> Number:
+    size = Size(source, axis)
+    return replace(number, ceilings=(size,), exactly=size) if type(source) is tuple else number
 
 
 def _in_elements(nbytes: Expr, element: Scalar) -> Expr:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from lanewise.language import numbers
 from lanewise.language.dialects import Dialect
+from lanewise.language.sizes import Premises
 from lanewise.language.tree import I32, U32, Address, Variable
 from lanewise.language.values import Array, Number, Refusal, Static, Tuple, Value
 
@@ -39,6 +40,7 @@ class Launch(NamedTuple):
 
     max_blocks: int = 2**20  # along any axis
     block: tuple[int, int, int] | None = None
+    takes_premises: bool = False  # the host will test what the code assumes of the sizes
 
     @property
     def max_threads(self) -> int:
@@ -93,6 +95,7 @@ class Program:
     def __post_init__(self) -> None:
         self.fault = Variable("fault", Address(U32, "global"), fixed=True)
         self.shared_bytes = Variable("shared_bytes", I32, fixed=True)
+        self.premises = Premises(self.launch.takes_premises)
         self._tables: dict[Any, NDArray[Any]] = {}
 
     def lookup(self, host: FunctionType, name: str) -> Value:

@@ -232,7 +232,7 @@ class Statements(Expressions):
         ends = (low + min(step.low, 0), high + max(step.high, 0), stop.low, stop.high)
         type = numbers.room_for(min(*ends, step.low), max(*ends, step.high)) or I64
         variable = self.temporary(type)
-        counter = Number(tree.read(variable), *INT, low, high)
+        counter = Number(tree.read(variable), *INT, low, high, start.ceilings * backwards)
         up, down = (operation(s, BOOL, counter.expr, cast(stop.expr, type)) for s in "<>")
         test = self.select(compare(self, ">=", step, ZERO), *map(numbers.boolean, (up, down)))
         limits = [cast(start.expr, type), test.expr, cast(step.expr, type)]

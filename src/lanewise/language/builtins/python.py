@@ -256,6 +256,17 @@ for _code in "?bhilqBHILQefdFD":
     (casts if _listed else INTERNAL).add(_dtype.type, partial(_cast, _dtype))
 
 
+def _about_dtype(function: Any, b: Builder, dtype: Value, /) -> Value:
+    try:
+        return Static(function(as_dtype(dtype)))
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+
+
+for _query in (np.dtype, np.finfo, np.iinfo):
+    casts.add(_query, partial(_about_dtype, _query), "Worked out at compile time.")
+
+
 def _vector(name: str, b: Builder, *given: Value) -> Value:
     element, length = name.split("x")
     parts = [numbers.convert(x, np.dtype(element)) for value in given for x in as_parts(value)]
@@ -264,12 +275,12 @@ def _vector(name: str, b: Builder, *given: Value) -> Value:
     return Tuple(tuple(parts), tuple("xyzw"[: len(parts)]))
 
 
-for _name, _target in api.VECTORS.items():
-    INTERNAL.add(_target, partial(_vector, _name))
+for _target in api.VECTORS.values():
+    INTERNAL.add(_target, partial(_vector, _target.__name__))
 casts.add(
     api.VECTORS["float32x4"],
     partial(_vector, "float32x4"),
-    "A tuple with `.x`, `.y`, `.z` and `.w`. Likewise from `lw.int8x1` to `lw.float64x4`.",
+    "A tuple with `.x`, `.y`, `.z` and `.w`. Likewise from `lw.int8x1` to `lw.float64x4`, and `lw.float4`.",
 )
 
 

@@ -228,7 +228,7 @@ def _match_all(b: Builder, mask: Value, value: Value) -> Value:
     mask = b.frozen(numbers.of_type(_word(mask), UINT32))
     lanes = _match_any(b, mask, value)
     same = b.frozen(compare(b, "==", lanes, _ballot(b, mask, constant(True))))
-    return Tuple((b.select(same, mask, ZERO), same))
+    return Tuple((b.select(same, lanes, ZERO), same))
 
 
 @warps(api.activemask)

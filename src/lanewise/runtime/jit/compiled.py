@@ -142,8 +142,10 @@ def specialize(
         frozenset(path[0] for path in translation.written),
         watcher(translation.captures),
         (*[""] * (len(plan.axes) if plan else 0), *parameter_names(function)),
-        translation,
-        (explain, captured),
+        translation=translation,
+        kept=(explain, captured),
+        premise=translation.premise,
+        otherwise=launch._replace(takes_premises=False),
     )
 
 

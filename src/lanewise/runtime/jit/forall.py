@@ -11,7 +11,7 @@ import numpy as np
 from lanewise.language.elements import Plan
 from lanewise.language.program import Launch
 from lanewise.runtime.array import Array, StreamLike
-from lanewise.runtime.device import Device
+from lanewise.runtime.device import Device, current_device
 from lanewise.runtime.kernel import Types, as_dim3
 from lanewise.runtime.transfers import overlap
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from lanewise.runtime.jit.kernel import PythonKernel
 
 REMEMBERED = 512  # shapes, for each kernel
+_KEYED = Array | int | float | complex | np.number
 _THREADS = 256  # more in a block gains nothing where threads do not cooperate
 _PACKED_FROM = 1 << 20  # elements; with fewer, a thread each is needed to fill a GPU
 
@@ -51,11 +52,15 @@ class ForAll:
                 return
             device, staged = self.kernel.staged(arguments, self.stream)
             choice = self._choose(device, tuple(map(self.kernel.type_of, staged)))
-            if choice.apart and _overlaps(choice.apart, staged):
-                choice = choice.otherwise
-            elif any(type(a) is Array for a in arguments) and all(map(_is_keyed, arguments)):
+            if len(self._choices) > REMEMBERED:
+                self._choices.clear()
+            if all(
+                isinstance(a, _KEYED if choice.apart else _KEYED | np.ndarray) for a in arguments
+            ):
                 self._choices[_key(arguments)] = choice
-        elif choice.apart and _overlaps(choice.apart, arguments):
+        else:
+            staged = list(arguments)
+        if choice.apart and _overlaps(choice.apart, staged):
             choice = choice.otherwise
         choice.kernel[choice.configuration](*choice.shape, *arguments)
 
@@ -113,12 +118,16 @@ def moves_packets(device: Device) -> bool:
 
 
 def _key(arguments: Sequence[Any]) -> tuple[Any, ...]:
-    return tuple([a._type if type(a) is Array else type(a) for a in arguments])
-
-
-def _is_keyed(argument: Any) -> bool:
-    """Whether `_key` tells all that a choice depends on."""
-    return isinstance(argument, Array | int | float | complex | np.number)
+    """All that a choice depends on, for NumPy arrays and the classes in `_KEYED`."""
+    kinds = [
+        a._type
+        if (kind := type(a)) is Array
+        else (a.dtype, a.strides)
+        if kind is np.ndarray
+        else kind
+        for a in arguments
+    ]
+    return current_device(), *kinds
 
 
 def _overlaps(apart: frozenset[tuple[int, ...]], arguments: Sequence[Any]) -> bool:

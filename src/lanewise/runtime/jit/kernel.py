@@ -56,8 +56,8 @@ class PythonKernel(Kernel, DeviceFunction):
         return argument_types.type_of(argument)
 
     def variant(self, grid: Dim3, block: Dim3, shared_bytes: int) -> Launch:
-        usual = Launch(block=block)
-        return usual if max(grid) <= usual.max_blocks else Launch(2**31 - 1, block)
+        usual = Launch(block=block, takes_premises=True)
+        return usual if max(grid) <= usual.max_blocks else usual._replace(max_blocks=2**31 - 1)
 
     def prepare(self, device: Device, arguments: list[Any]) -> None:
         for position, argument in enumerate(arguments):
