@@ -149,6 +149,16 @@ def test_a_kernel_may_have_no_parameters(module, capfd):
     assert capfd.readouterr().out == "hello\n" * 2
 
 
+def test_a_kernel_may_be_named_like_a_built_in(opencl):
+    if opencl.backend.driver.device.platform.name != "Portable Computing Language":
+        pytest.skip("other drivers may refuse the name")
+    kernel = lw.Module("__kernel void step(__global int *p) { *p += 1; }", "opencl")["step"]
+    out = lw.to_device(np.int32([0, 0]))
+    kernel[1, 1](out)
+    kernel[1, 1](out[1:])
+    assert list(out) == [1, 1]
+
+
 def test_images_are_refused_by_name(module):
     with pytest.raises(lw.CompileError, match="image2d_t picture"):
         module["sample"][1, 1](None)

@@ -25,11 +25,13 @@ _DIAGNOSTIC = re.compile(
     r"(?:(?:fatal )?error: )?(?P<cause>.*)",
     re.MULTILINE,
 )
+_INCLUDE = re.compile(r"^[^#\n]*#.*include", re.MULTILINE)
 _LINE_DIRECTIVE = re.compile(rb'\s*#\s*line\s+(?P<line>\d+)\s*(?:"(?P<file>.*)")?')
 
 
 def has_includes(source: Source) -> bool:
-    return "include" in source.text or any("-include" in option for option in source.options)
+    forced = any("-include" in option for option in source.options)
+    return forced or bool(_INCLUDE.search(source.text))
 
 
 def with_options(source: Source, *options: str) -> Source:

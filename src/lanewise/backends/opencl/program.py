@@ -2,7 +2,8 @@
 
 A sub-buffer could stand for such a pointer only at the device's alignment, and OpenCL leaves it
 undefined what kernels see through sub-buffers that overlap. So each kernel gets a wrapper that
-takes a buffer and an offset for each pointer. The wrappers are built when first needed.
+takes a buffer and an offset for each pointer. The twin is built when first needed, and also
+serves, unoptimized, for the launches that a driver would get wrong.
 """
 
 import functools
@@ -29,6 +30,7 @@ _REQUIREMENT = re.compile(r"\w*reqd_\w+_size\([\d, ]+\)")
 class Heading(NamedTuple):
     """What is known of a kernel built from source, and lost in its binary."""
 
+    name: str  # the driver's
     requirements: list[str]  # attributes, which its wrapper must repeat
     declarations: list[Declaration]
 
@@ -50,7 +52,10 @@ def compile_program(driver: Driver, source: Source) -> bytes:
     for kernel in _kernels(described):
         requirements = _REQUIREMENT.findall(kernel.get_info(cl.kernel_info.ATTRIBUTES))
         declarations = [] if kernel.function_name in bare else signature.declarations(kernel)
-        headings[kernel.function_name] = Heading(requirements, declarations)
+        name = kernel.function_name
+        # PoCL puts this before a name that a built-in has too, such as `step`.
+        written = name if name in source.text else name.removeprefix("_cl_")
+        headings[written] = Heading(name, requirements, declarations)
     return json.dumps(headings).encode() + b"\n" + build.binary_of(program)
 
 
@@ -69,8 +74,8 @@ class DriverProgram(Program):
         self._compiled = compiled
         headings, _, binary = compiled.partition(b"\n")
         self._headings = {
-            symbol: Heading(requirements, [Declaration(*fields) for fields in declarations])
-            for symbol, (requirements, declarations) in json.loads(headings).items()
+            symbol: Heading(name, requirements, [Declaration(*fields) for fields in declarations])
+            for symbol, (name, requirements, declarations) in json.loads(headings).items()
         }
         self._program = build.from_binary(driver, source, binary)
         self._twins: dict[bool, Any] = {}  # by whether they are optimized
@@ -102,7 +107,7 @@ class DriverProgram(Program):
         @functools.cache
         def kernel(shifted: bool, optimized: bool) -> Any:
             program = self._program if optimized and not shifted else self._twin(optimized)
-            return cl.Kernel(program, _WRAPPER * shifted + symbol)
+            return cl.Kernel(program, _WRAPPER + symbol if shifted else self._headings[symbol].name)
 
         return KernelFunction(self.driver, self._mailbox, kernel, parameters)
 
