@@ -47,7 +47,8 @@ int main() {
 
     std::vector<float> heat(WIDTH * HEIGHT);
     size_t row = WIDTH * sizeof(float);
-    check(cudaMemcpy2D(heat.data(), row, now.cells, now.pitch, row, HEIGHT, cudaMemcpyDeviceToHost));
+    check(
+        cudaMemcpy2D(heat.data(), row, now.cells, now.pitch, row, HEIGHT, cudaMemcpyDeviceToHost));
     const std::string shades = " .:-=+*#%@";
     for (int i = 0; i < WIDTH * HEIGHT; i++)
         std::cout << shades[int(heat[i] * 9)] << (i % WIDTH == WIDTH - 1 ? "\n" : "");

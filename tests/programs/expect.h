@@ -1,4 +1,5 @@
-// The self-checking programs print a line for each expectation that fails, and "passed" if none did.
+// The self-checking programs print a line for each expectation that fails, and "passed" if none
+// did.
 #pragma once
 #include <stdio.h>
 

@@ -6,7 +6,7 @@ import pytest
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
-RECORDED = sorted((ROOT.parent / "shared" / "programs").glob("*.out")) or sorted(
+RECORDED = sorted(ROOT.parent.glob("shared/programs/*.out")) or sorted(
     (ROOT / "tests" / "conformance" / "recorded").glob("*.out")
 )
 

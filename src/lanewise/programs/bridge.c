@@ -42,6 +42,11 @@ static void report_crash(int number, siginfo_t *info, void *context) {
     else if (number != SIGSEGV) say("crashed: it reached a trap or an illegal instruction\n");
     else if ((uintptr_t)info->si_addr < 4096) say("crashed: it used a null pointer (SIGSEGV)\n");
     else say("crashed: it used a bad pointer, or its stack overflowed (SIGSEGV)\n");
+    if (lanewise_place) {
+        say("lanewise: its last CUDA or OpenCL call was at ");
+        say(lanewise_place);
+        say("\n");
+    }
     raise(number);  // the handler has been reset, so the process ends with this signal
 }
 

@@ -8,7 +8,6 @@ import traceback
 from typing import NoReturn
 
 from lanewise.errors import Error
-from lanewise.programs import observer
 
 libc = ctypes.CDLL(None)
 
@@ -41,11 +40,19 @@ def complain(message: str) -> None:
         os.write(2, os.fsencode(f"lanewise: {message}\n"))
 
 
+def place() -> tuple[str, int] | None:
+    """The user's file and line of the API call that is running on this thread."""
+    find = libc.lanewise_get_place
+    find.restype = ctypes.c_char_p
+    file, _, line = os.fsdecode(find() or b"").rpartition(":")
+    return (file, int(line)) if file else None
+
+
 def complain_of_call(message: str) -> None:
     """The same about the API call that is running: at its line, and only once for that line."""
-    if (place := observer.place()) not in _complained_of:
-        _complained_of.add(place)
-        complain(f"{place[0]}:{place[1]}: {message}" if place else message)
+    if (where := place()) not in _complained_of:
+        _complained_of.add(where)
+        complain(f"{where[0]}:{where[1]}: {message}" if where else message)
 
 
 def give_up(error: BaseException) -> NoReturn:

@@ -1,8 +1,9 @@
 """Lets a tool, such as the checker, watch what a program does with the device."""
 
-import ctypes
-import os
 from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from lanewise.programs.console import complain
+from lanewise.programs.console import place as place
 
 if TYPE_CHECKING:
     from lanewise.backends.interface import Extent
@@ -52,8 +53,6 @@ class Observer:
 
     def faulted(self, fault: "KernelFault") -> None:
         """A launch ended in a fault, which the program will get as an error code."""
-        from lanewise.programs.console import complain
-
         complain(str(fault))
 
     def exiting(self, status: int) -> int:
@@ -62,11 +61,3 @@ class Observer:
 
 
 current = Observer()
-
-
-def place() -> tuple[str, int] | None:
-    """The user's file and line of the API call that is running on this thread."""
-    find = ctypes.CDLL(None).lanewise_get_place
-    find.restype = ctypes.c_char_p
-    file, _, line = os.fsdecode(find() or b"").rpartition(":")
-    return (file, int(line)) if file else None

@@ -47,7 +47,8 @@ __global__ void coalesced() {
 
 __global__ void wide_tiles() {
     auto tile = cg::tiled_partition<64>(cg::this_thread_block());
-    SEE(cg::reduce(tile, int(threadIdx.x), cg::plus<int>()) == 2016 + 4096 * tile.meta_group_rank());
+    SEE(cg::reduce(tile, int(threadIdx.x), cg::plus<int>()) ==
+        2016 + 4096 * tile.meta_group_rank());
     SEE(cg::exclusive_scan(tile, 1) == threadIdx.x % 64);
 }
 

@@ -65,7 +65,8 @@ void kinds_of_memory() {
     OK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
     EXPECT(used == 16);
     EXPECT(cudaFree(pinned) == cudaErrorInvalidValue);
-    OK(cudaFree(managed) | cudaFreeHost(pinned) | cudaFreeAsync(pooled, 0) | cudaHostUnregister(own));
+    OK(cudaFree(managed) | cudaFreeHost(pinned) | cudaFreeAsync(pooled, 0) |
+       cudaHostUnregister(own));
     EXPECT(cudaHostUnregister(own) == cudaErrorHostMemoryNotRegistered);
 }
 
@@ -98,7 +99,8 @@ void boxes() {
     copy.extent = make_cudaExtent(sizeof part[0][0], 2, 2);
     copy.kind = cudaMemcpyDeviceToHost;
     OK(cudaMemcpy3D(&copy));
-    EXPECT(part[0][0][0] == -1 && part[0][0][1] == 112 && part[0][1][0] == 121 && part[1][1][2] == 223);
+    EXPECT(part[0][0][0] == -1 && part[0][0][1] == 112 && part[0][1][0] == 121 &&
+           part[1][1][2] == 223);
     copy.srcPos.z = 2;
     EXPECT(cudaMemcpy3D(&copy) == cudaErrorInvalidValue);
 

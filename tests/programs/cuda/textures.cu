@@ -54,8 +54,10 @@ int main() {
     cudaArray_t plane;  // 1 2 3 4 over 5 6 7 8
     OK(cudaMallocArray(&plane, &format, 4, 2, cudaArraySurfaceLoadStore));
     OK(cudaMemcpy2DToArray(plane, 0, 0, counting, 16, 16, 2, cudaMemcpyHostToDevice));
-    OK(cudaMemcpy2DToArray(plane, 0, 0, counting, 0, 16, 1, cudaMemcpyHostToDevice));  // one row needs no pitch
-    EXPECT(cudaMemcpy2DToArray(plane, 4, 0, counting, 16, 16, 2, cudaMemcpyDefault) == cudaErrorInvalidValue);
+    OK(cudaMemcpy2DToArray(plane, 0, 0, counting, 0, 16, 1,
+                           cudaMemcpyHostToDevice));  // one row needs no pitch
+    EXPECT(cudaMemcpy2DToArray(plane, 4, 0, counting, 16, 16, 2, cudaMemcpyDefault) ==
+           cudaErrorInvalidValue);
     EXPECT(at(create(over(plane), point), 2.9f, 1) == 7);
     EXPECT(at(create(over(plane), point), -9, 1e30f) == 5);
     EXPECT(at(create(over(plane), linear), 1, 1) == 3.5f);
@@ -85,7 +87,8 @@ int main() {
     OK(cudaBindTexture(nullptr, colors, pairs));
     OK(cudaBindTextureToArray(legacy, plane));
     legacy.filterMode = linear;
-    fetch_others<<<1, 1>>>(create(over(volume), linear), create(over(cube), point), create(run, point));
+    fetch_others<<<1, 1>>>(create(over(volume), linear), create(over(cube), point),
+                           create(run, point));
     OK(cudaDeviceSynchronize());
     EXPECT(got[0] == 3 && got[1] == 14 && got[2] == -4 && got[3] == 0);
     EXPECT(got[4] == 1.5f && got[5] == 252 / 255.0f);
@@ -101,6 +104,7 @@ int main() {
     cudaTextureDesc filtered = {{}, linear};
     format = cudaCreateChannelDesc<int>();
     OK(cudaMallocArray(&resource.res.array.array, &format, 4));
-    EXPECT(cudaCreateTextureObject(&refused, &resource, &filtered, nullptr) == cudaErrorInvalidFilterSetting);
+    EXPECT(cudaCreateTextureObject(&refused, &resource, &filtered, nullptr) ==
+           cudaErrorInvalidFilterSetting);
     FINISH();
 }

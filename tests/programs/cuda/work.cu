@@ -67,7 +67,8 @@ void streams_and_events() {
     cudaEvent_t start, end, untimed;
     float elapsed;
     OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    OK(cudaEventCreate(&start) | cudaEventCreate(&end) | cudaEventCreate(&untimed, cudaEventDisableTiming));
+    OK(cudaEventCreate(&start) | cudaEventCreate(&end) |
+       cudaEventCreate(&untimed, cudaEventDisableTiming));
     EXPECT(cudaEventElapsedTime(&elapsed, start, end) == cudaErrorInvalidResourceHandle);
 
     *digits = 0;
@@ -101,7 +102,8 @@ void graphs() {
     cudaGraph_t graph;
     cudaGraphExec_t executable;
     size_t count;
-    OK(cudaStreamCreate(&origin) | cudaStreamCreate(&branch) | cudaEventCreate(&fork) | cudaEventCreate(&join));
+    OK(cudaStreamCreate(&origin) | cudaStreamCreate(&branch) | cudaEventCreate(&fork) |
+       cudaEventCreate(&join));
     *digits = 0;
     OK(cudaStreamBeginCapture(origin, cudaStreamCaptureModeGlobal));
     append<<<1, 1, 0, origin>>>(digits, 1);
@@ -124,7 +126,8 @@ void graphs() {
     cudaGraphNode_t loop, fill, body;
     cudaGraphNodeParams repeat = {cudaGraphNodeTypeConditional};
     OK(cudaGraphCreate(&graph, 0));
-    OK(cudaGraphConditionalHandleCreate(&repeat.conditional.handle, graph, 1, cudaGraphCondAssignDefault));
+    OK(cudaGraphConditionalHandleCreate(&repeat.conditional.handle, graph, 1,
+                                        cudaGraphCondAssignDefault));
     repeat.conditional.type = cudaGraphCondTypeWhile;
     repeat.conditional.size = 1;
     OK(cudaGraphAddNode(&loop, graph, nullptr, 0, &repeat));

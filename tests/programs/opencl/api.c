@@ -38,7 +38,8 @@ static void set_up(void) {
     size_t size;
     char name[4];
     OK(clGetPlatformIDs(1, &platform, &count));
-    EXPECT(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ACCELERATOR, 1, &device, NULL) == CL_DEVICE_NOT_FOUND);
+    EXPECT(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ACCELERATOR, 1, &device, NULL) ==
+           CL_DEVICE_NOT_FOUND);
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
     OK(clGetDeviceInfo(device, CL_DEVICE_NAME, 0, NULL, &size));
     EXPECT(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL) == CL_INVALID_VALUE);
@@ -72,18 +73,22 @@ static cl_program programs(void) {
 
 static void kernels(cl_program program, cl_mem buffer) {
     EXPECT(!clCreateKernel(program, "absent", &status) && status == CL_INVALID_KERNEL_NAME);
-    cl_kernel place = clCreateKernel(program, "place", NULL), mirror = clCreateKernel(program, "mirror", NULL);
+    cl_kernel place = clCreateKernel(program, "place", NULL),
+              mirror = clCreateKernel(program, "mirror", NULL);
     OK(clReleaseProgram(program));
 
     size_t offset[] = {2, 1}, size[] = {6, 3}, uneven[] = {4, 1}, all = 32, four = 4;
     cl_int2 base = {{100, 10}};
     OK(clSetKernelArg(place, 0, sizeof buffer, &buffer));
-    EXPECT(clEnqueueNDRangeKernel(queue, place, 2, offset, size, NULL, 0, NULL, NULL) == CL_INVALID_KERNEL_ARGS);
+    EXPECT(clEnqueueNDRangeKernel(queue, place, 2, offset, size, NULL, 0, NULL, NULL) ==
+           CL_INVALID_KERNEL_ARGS);
     EXPECT(clSetKernelArg(place, 1, 4, &base) == CL_INVALID_ARG_SIZE);
     EXPECT(clSetKernelArg(place, 2, 8, &base) == CL_INVALID_ARG_INDEX);
     OK(clSetKernelArg(place, 1, sizeof base, &base));
-    EXPECT(clEnqueueNDRangeKernel(queue, place, 4, NULL, size, NULL, 0, NULL, NULL) == CL_INVALID_WORK_DIMENSION);
-    EXPECT(clEnqueueNDRangeKernel(queue, place, 2, NULL, size, uneven, 0, NULL, NULL) == CL_INVALID_WORK_GROUP_SIZE);
+    EXPECT(clEnqueueNDRangeKernel(queue, place, 4, NULL, size, NULL, 0, NULL, NULL) ==
+           CL_INVALID_WORK_DIMENSION);
+    EXPECT(clEnqueueNDRangeKernel(queue, place, 2, NULL, size, uneven, 0, NULL, NULL) ==
+           CL_INVALID_WORK_GROUP_SIZE);
 
     cl_event done;
     cl_ulong start, end;
@@ -109,8 +114,10 @@ static void linking(cl_mem buffer) {
         from_source("#include \"twice.h\"\nkernel void k(global int *p) { *p = twice(21); }"),
         from_source("int twice(int x) { return 2 * x; }"),
     };
-    for (int i = 0; i < 2; i++) OK(clCompileProgram(parts[i], 0, NULL, NULL, 1, &header, &name, NULL, NULL));
-    cl_kernel kernel = clCreateKernel(clLinkProgram(context, 0, NULL, NULL, 2, parts, NULL, NULL, NULL), "k", NULL);
+    for (int i = 0; i < 2; i++)
+        OK(clCompileProgram(parts[i], 0, NULL, NULL, 1, &header, &name, NULL, NULL));
+    cl_kernel kernel = clCreateKernel(
+        clLinkProgram(context, 0, NULL, NULL, 2, parts, NULL, NULL, NULL), "k", NULL);
     OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
     OK(clEnqueueTask(queue, kernel, 0, NULL, NULL));
     download(buffer);
@@ -119,19 +126,26 @@ static void linking(cl_mem buffer) {
 
 static void buffers(cl_mem buffer) {
     EXPECT(!clCreateBuffer(context, 0, 0, NULL, &status) && status == CL_INVALID_BUFFER_SIZE);
-    EXPECT(!clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 4, NULL, &status) && status == CL_INVALID_HOST_PTR);
-    EXPECT(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 4, sizeof host, host, 0, NULL, NULL) == CL_INVALID_VALUE);
-    EXPECT(clEnqueueCopyBuffer(queue, buffer, buffer, 0, 4, 8, 0, NULL, NULL) == CL_MEM_COPY_OVERLAP);
+    EXPECT(!clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 4, NULL, &status) &&
+           status == CL_INVALID_HOST_PTR);
+    EXPECT(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 4, sizeof host, host, 0, NULL, NULL) ==
+           CL_INVALID_VALUE);
+    EXPECT(clEnqueueCopyBuffer(queue, buffer, buffer, 0, 4, 8, 0, NULL, NULL) ==
+           CL_MEM_COPY_OVERLAP);
 
-    int *mapped = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, sizeof host, 0, NULL, NULL, &status);
+    int *mapped = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, sizeof host, 0, NULL,
+                                     NULL, &status);
     for (int i = 0; i < 32; i++) mapped[i] = i;
     OK(clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL, NULL));
 
     // Columns 0 and 1 go to 4 and 5, between the rows that they come from.
-    size_t zero[3] = {0}, right[] = {16, 0, 0}, inner[] = {16, 2, 0}, columns[] = {8, 4, 1}, square[] = {8, 2, 1};
+    size_t zero[3] = {0}, right[] = {16, 0, 0}, inner[] = {16, 2, 0}, columns[] = {8, 4, 1},
+           square[] = {8, 2, 1};
     int part[4];
-    OK(clEnqueueCopyBufferRect(queue, buffer, buffer, zero, right, columns, 32, 0, 32, 0, 0, NULL, NULL));
-    OK(clEnqueueReadBufferRect(queue, buffer, CL_TRUE, inner, zero, square, 32, 0, 0, 0, part, 0, NULL, NULL));
+    OK(clEnqueueCopyBufferRect(queue, buffer, buffer, zero, right, columns, 32, 0, 32, 0, 0, NULL,
+                               NULL));
+    OK(clEnqueueReadBufferRect(queue, buffer, CL_TRUE, inner, zero, square, 32, 0, 0, 0, part, 0,
+                               NULL, NULL));
     EXPECT(part[0] == 16 && part[1] == 17 && part[2] == 24 && part[3] == 25);
 
     static int backing[512] = {[256] = 5};

@@ -33,7 +33,8 @@ template <class T> __LW_INLINE T read_lane(unsigned mask, T value, unsigned lane
 
 // One more arrival at a counter that `parties` arrive at in rounds; returns when the round is full.
 __LW_INLINE void meet(unsigned long long *counter, unsigned long long parties, bool yield) {
-    unsigned long long goal = (__atomic_fetch_add(counter, 1, __ATOMIC_RELAXED) / parties + 1) * parties;
+    unsigned long long goal =
+        (__atomic_fetch_add(counter, 1, __ATOMIC_RELAXED) / parties + 1) * parties;
     while (__atomic_load_n(counter, __ATOMIC_RELAXED) < goal)
         if (yield) __lw_yield();
 }
@@ -49,11 +50,15 @@ struct block {
 struct grid {
     // A cooperative launch runs all blocks at once, and passes a counter for them to meet at.
     static __LW_GROUP bool is_valid() { return __lw_launch_value(0) != 0; }
-    static __LW_GROUP unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
+    static __LW_GROUP unsigned long long num_blocks() {
+        return 1ull * gridDim.x * gridDim.y * gridDim.z;
+    }
     static __LW_GROUP unsigned long long block_rank() {
         return blockIdx.x + gridDim.x * (blockIdx.y + 1ull * gridDim.y * blockIdx.z);
     }
-    static __LW_GROUP unsigned long long num_threads() { return num_blocks() * block::num_threads(); }
+    static __LW_GROUP unsigned long long num_threads() {
+        return num_blocks() * block::num_threads();
+    }
     static __LW_GROUP unsigned long long thread_rank() {
         return block_rank() * block::num_threads() + block::thread_rank();
     }
@@ -177,15 +182,20 @@ template <class Group> class lanes : public thread_group {
 
 class coalesced_group : public details::lanes<coalesced_group> {
   public:
-    __LW_GROUP explicit coalesced_group(unsigned mask, unsigned meta_rank = 0, unsigned meta_size = 1)
+    __LW_GROUP explicit coalesced_group(unsigned mask, unsigned meta_rank = 0,
+                                        unsigned meta_size = 1)
         : lanes(mask, meta_rank, meta_size) {}
 
     __LW_GROUP unsigned num_threads() const { return __builtin_popcount(__mask); }
     __LW_GROUP unsigned size() const { return num_threads(); }
-    __LW_GROUP unsigned thread_rank() const { return __builtin_popcount(__mask & details::lanes_below()); }
+    __LW_GROUP unsigned thread_rank() const {
+        return __builtin_popcount(__mask & details::lanes_below());
+    }
 
     __LW_GROUP unsigned __members() const { return __mask; }
-    __LW_GROUP unsigned __lane_of(unsigned rank) const { return details::lane_of_rank(__mask, rank); }
+    __LW_GROUP unsigned __lane_of(unsigned rank) const {
+        return details::lane_of_rank(__mask, rank);
+    }
     __LW_GROUP unsigned __ranks_of(unsigned lanes) const {
         unsigned ranks = 0;
         for (unsigned lane = 0; lane < 32; lane++)
@@ -245,7 +255,8 @@ template <unsigned Size> class wide_tile {
     }
 
     // Each warp offers the value of one lane; `use` gets the offers of this tile's warps.
-    template <class T, class Use> static __LW_GROUP auto __exchange(T value, unsigned lane, Use use) {
+    template <class T, class Use>
+    static __LW_GROUP auto __exchange(T value, unsigned lane, Use use) {
         alignas(T) __shared__ char offers[32 * sizeof(T)];
         T *ours = (T *)offers + block::thread_rank() / Size * (Size / 32);
         if (__lw_lane() == lane) ours[thread_rank() / 32] = value;
@@ -290,14 +301,18 @@ template <unsigned Size, class Parent> class thread_block_tile : public thread_b
 template <unsigned MaxBlockSize = 1024> struct block_tile_memory {};
 
 __LW_INLINE thread_block this_thread_block() { return {}; }
-template <unsigned Size> __LW_INLINE thread_block this_thread_block(block_tile_memory<Size> &) { return {}; }
+template <unsigned Size> __LW_INLINE thread_block this_thread_block(block_tile_memory<Size> &) {
+    return {};
+}
 __LW_INLINE grid_group this_grid() { return {}; }
 __LW_INLINE coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
 __LW_INLINE thread_block_tile<1> this_thread() { return {0, 1}; }
 
 template <class Group> __LW_INLINE void sync(const Group &group) { group.sync(); }
 template <class Group> __LW_INLINE void synchronize(const Group &group) { group.sync(); }
-template <class Group> __LW_INLINE auto thread_rank(const Group &group) { return group.thread_rank(); }
+template <class Group> __LW_INLINE auto thread_rank(const Group &group) {
+    return group.thread_rank();
+}
 template <class Group> __LW_INLINE auto group_size(const Group &group) { return group.size(); }
 
 template <unsigned Size, class Parent>
@@ -328,8 +343,10 @@ __LW_INLINE coalesced_group labeled_partition(const Group &parent, Label label) 
                            __builtin_popcount(leaders));
 }
 
-template <class Group> __LW_INLINE coalesced_group binary_partition(const Group &parent, bool side) {
-    unsigned members = __ballot_sync(parent.__members(), 1), yes = __ballot_sync(parent.__members(), side);
+template <class Group>
+__LW_INLINE coalesced_group binary_partition(const Group &parent, bool side) {
+    unsigned members = __ballot_sync(parent.__members(), 1),
+             yes = __ballot_sync(parent.__members(), side);
     bool split = yes && yes != members;
     return coalesced_group(side ? yes : members & ~yes, split && side, 1 + split);
 }
@@ -340,7 +357,8 @@ __LW_INLINE void invoke_one(const Group &group, Function &&function, Arguments &
 }
 
 template <class Group, class Function, class... Arguments>
-__LW_INLINE auto invoke_one_broadcast(const Group &group, Function &&function, Arguments &&...arguments) {
+__LW_INLINE auto invoke_one_broadcast(const Group &group, Function &&function,
+                                      Arguments &&...arguments) {
     __remove_cvref(decltype(function(static_cast<Arguments &&>(arguments)...))) result{};
     if (group.thread_rank() == 0) result = function(static_cast<Arguments &&>(arguments)...);
     return group.shfl(result, 0);

@@ -24,6 +24,8 @@ __LW_INLINE void memcpy_async(const Group &group, T *dst, size_t room, const T *
 }
 
 template <class Group> __LW_INLINE void wait(const Group &group) { group.sync(); }
-template <unsigned Stages, class Group> __LW_INLINE void wait_prior(const Group &group) { group.sync(); }
+template <unsigned Stages, class Group> __LW_INLINE void wait_prior(const Group &group) {
+    group.sync();
+}
 
 }  // namespace cooperative_groups

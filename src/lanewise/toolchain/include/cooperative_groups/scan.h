@@ -4,8 +4,10 @@
 
 namespace cooperative_groups {
 
-#define __LW_OPERATOR(name, expression) \
-    template <class T> struct name { __LW_GROUP T operator()(T a, T b) const { return expression; } };
+#define __LW_OPERATOR(name, expression)                                \
+    template <class T> struct name {                                   \
+        __LW_GROUP T operator()(T a, T b) const { return expression; } \
+    };
 __LW_OPERATOR(plus, a + b)
 __LW_OPERATOR(less, b < a ? b : a)
 __LW_OPERATOR(greater, a < b ? b : a)
@@ -49,7 +51,8 @@ __LW_INLINE T exclusive_scan(const Group &group, T value, Operator combine = {})
     T before = value;
     if constexpr (details::is_wide<Group>) {
         unsigned warp = group.thread_rank() / 32;
-        T carried = group.__exchange(value, 31, [&](T *totals) { return totals[warp ? warp - 1 : 0]; });
+        T carried =
+            group.__exchange(value, 31, [&](T *totals) { return totals[warp ? warp - 1 : 0]; });
         before = thread_block_tile<32>(0, 1).shfl_up(value, 1);
         if (__lw_lane() == 0) before = carried;
     } else {

@@ -24,8 +24,8 @@
 #include <utility>
 
 // The host pass parses device code too, where assert is the C library's.
-extern "C" __device__ __attribute__((noreturn)) void __assert_fail(const char *, const char *, unsigned,
-                                                                   const char *) noexcept;
+extern "C" __device__ __attribute__((noreturn)) void __assert_fail(const char *, const char *,
+                                                                   unsigned, const char *) noexcept;
 
 #define __NVCC__ 1
 #define __CUDACC_EXTENDED_LAMBDA__ 1

@@ -24,15 +24,18 @@ inline cudaChannelFormatDesc __lw_format(int count, int bits, cudaChannelFormatK
 
 template <class T> cudaChannelFormatDesc cudaCreateChannelDesc() {
     typedef typename __lw_channels<T>::element Element;
-    if (sizeof(Element) > 4 || !__is_arithmetic(Element)) return __lw_format(0, 0, cudaChannelFormatKindNone);
+    if (sizeof(Element) > 4 || !__is_arithmetic(Element))
+        return __lw_format(0, 0, cudaChannelFormatKindNone);
     return __lw_format(__lw_channels<T>::count, 8 * sizeof(Element),
                        __is_floating_point(Element) ? cudaChannelFormatKindFloat
                        : __is_signed(Element)       ? cudaChannelFormatKindSigned
                                               : cudaChannelFormatKindUnsigned);
 }
 
-#define __LW_HALF_FORMAT(name, count) \
-    inline cudaChannelFormatDesc name() { return __lw_format(count, 16, cudaChannelFormatKindFloat); }
+#define __LW_HALF_FORMAT(name, count)                              \
+    inline cudaChannelFormatDesc name() {                          \
+        return __lw_format(count, 16, cudaChannelFormatKindFloat); \
+    }
 __LW_HALF_FORMAT(cudaCreateChannelDescHalf, 1)
 __LW_HALF_FORMAT(cudaCreateChannelDescHalf1, 1)
 __LW_HALF_FORMAT(cudaCreateChannelDescHalf2, 2)

@@ -29,7 +29,8 @@ template <class T> cudaError_t cudaMallocAsync(T **pointer, size_t size, cudaStr
     return cudaMallocAsync((void **)pointer, size, stream);
 }
 template <class T>
-cudaError_t cudaMallocFromPoolAsync(T **pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
+cudaError_t cudaMallocFromPoolAsync(T **pointer, size_t size, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
     return cudaMallocFromPoolAsync((void **)pointer, size, pool, stream);
 }
 template <class T>
@@ -51,8 +52,8 @@ cudaError_t cudaMemcpyToSymbol(const T &symbol, const void *src, size_t size, si
     return cudaMemcpyToSymbol((const void *)&symbol, src, size, offset, kind);
 }
 template <class T>
-cudaError_t cudaMemcpyToSymbolAsync(const T &symbol, const void *src, size_t size, size_t offset = 0,
-                                    cudaMemcpyKind kind = cudaMemcpyHostToDevice,
+cudaError_t cudaMemcpyToSymbolAsync(const T &symbol, const void *src, size_t size,
+                                    size_t offset = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice,
                                     cudaStream_t stream = 0) {
     return cudaMemcpyToSymbolAsync((const void *)&symbol, src, size, offset, kind, stream);
 }
@@ -89,16 +90,19 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(
         return cudaLaunchKernelExC(config, (const void *)kernel, arguments);
     }(static_cast<Arguments &&>(given)...);
 }
-template <class Kernel> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, Kernel *kernel) {
+template <class Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, Kernel *kernel) {
     return cudaFuncGetAttributes(attributes, (const void *)kernel);
 }
-template <class Kernel> cudaError_t cudaFuncSetAttribute(Kernel *kernel, cudaFuncAttribute attribute, int value) {
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel *kernel, cudaFuncAttribute attribute, int value) {
     return cudaFuncSetAttribute((const void *)kernel, attribute, value);
 }
 template <class Kernel> cudaError_t cudaFuncSetCacheConfig(Kernel *kernel, cudaFuncCache config) {
     return cudaFuncSetCacheConfig((const void *)kernel, config);
 }
-template <class Kernel> cudaError_t cudaFuncSetSharedMemConfig(Kernel *kernel, cudaSharedMemConfig config) {
+template <class Kernel>
+cudaError_t cudaFuncSetSharedMemConfig(Kernel *kernel, cudaSharedMemConfig config) {
     return cudaFuncSetSharedMemConfig((const void *)kernel, config);
 }
 
@@ -117,22 +121,24 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, 
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, blockSize, sharedBytes);
 }
 template <class Kernel>
-cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *sharedBytes, Kernel kernel, int blocks,
-                                                      int blockSize) {
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *sharedBytes, Kernel kernel,
+                                                      int blocks, int blockSize) {
     return cudaOccupancyAvailableDynamicSMemPerBlock(sharedBytes, (const void *)kernel, blocks,
                                                      blockSize);
 }
 
 // Finds the largest block that keeps the most threads on a multiprocessor.
 template <class Kernel, class SharedBytes>
-cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *gridSize, int *blockSize, Kernel kernel,
-                                                           SharedBytes sharedBytes, int limit = 0) {
+cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *gridSize, int *blockSize,
+                                                           Kernel kernel, SharedBytes sharedBytes,
+                                                           int limit = 0) {
     cudaDeviceProp device;
     if (!gridSize || !blockSize) return cudaErrorInvalidValue;
     if (cudaError_t error = cudaGetDeviceProperties(&device, 0)) return error;
     if (limit <= 0 || limit > device.maxThreadsPerBlock) limit = device.maxThreadsPerBlock;
     int bestBlocks = 0, bestSize = 0;
-    for (int size = limit, blocks; size > 0; size = (size - 1) / device.warpSize * device.warpSize) {
+    for (int size = limit, blocks; size > 0;
+         size = (size - 1) / device.warpSize * device.warpSize) {
         if (cudaError_t error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, size,
                                                                               sharedBytes(size)))
             return error;
@@ -149,9 +155,9 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int *gridSize, int *blockSize, Ke
         gridSize, blockSize, kernel, [=](int) { return sharedBytes; }, limit);
 }
 template <class Kernel>
-cudaError_t cudaOccupancyMaxPotentialBlockSizeWithFlags(int *gridSize, int *blockSize, Kernel kernel,
-                                                        size_t sharedBytes = 0, int limit = 0,
-                                                        unsigned = 0) {
+cudaError_t cudaOccupancyMaxPotentialBlockSizeWithFlags(int *gridSize, int *blockSize,
+                                                        Kernel kernel, size_t sharedBytes = 0,
+                                                        int limit = 0, unsigned = 0) {
     return cudaOccupancyMaxPotentialBlockSize(gridSize, blockSize, kernel, sharedBytes, limit);
 }
 

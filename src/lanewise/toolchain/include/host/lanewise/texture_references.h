@@ -14,15 +14,16 @@ template <class T> struct __lw_fetched<T, cudaReadModeNormalizedFloat> {
 };
 
 #define __LW_REFERENCE template <class T, int Type, cudaTextureReadMode Mode>
-#define __LW_FETCH_BY_REFERENCE(name)                                                              \
-    template <class T, int Type, cudaTextureReadMode Mode, class... Where>                         \
-    __LW_INLINE auto name(const __lw_texture<T, Type, Mode> &reference, Where... where) {               \
-        return name<typename __lw_fetched<T, Mode>::type>(*(const cudaTextureObject_t *)&reference, \
-                                                          where...);                               \
+#define __LW_FETCH_BY_REFERENCE(name)                                                     \
+    template <class T, int Type, cudaTextureReadMode Mode, class... Where>                \
+    __LW_INLINE auto name(const __lw_texture<T, Type, Mode> &reference, Where... where) { \
+        return name<typename __lw_fetched<T, Mode>::type>(                                \
+            *(const cudaTextureObject_t *)&reference, where...);                          \
     }
 __LW_FETCHES(__LW_FETCH_BY_REFERENCE)
 
-__LW_REFERENCE cudaError_t cudaBindTexture(size_t *offset, const __lw_texture<T, Type, Mode> &reference,
+__LW_REFERENCE cudaError_t cudaBindTexture(size_t *offset,
+                                           const __lw_texture<T, Type, Mode> &reference,
                                            const void *data, const cudaChannelFormatDesc &format,
                                            size_t size = UINT_MAX) {
     cudaResourceDesc resource = {cudaResourceTypeLinear};
@@ -31,12 +32,14 @@ __LW_REFERENCE cudaError_t cudaBindTexture(size_t *offset, const __lw_texture<T,
     return __lw_bind_texture(&reference, &resource, Mode);
 }
 
-__LW_REFERENCE cudaError_t cudaBindTexture(size_t *offset, const __lw_texture<T, Type, Mode> &reference,
+__LW_REFERENCE cudaError_t cudaBindTexture(size_t *offset,
+                                           const __lw_texture<T, Type, Mode> &reference,
                                            const void *data, size_t size = UINT_MAX) {
     return cudaBindTexture(offset, reference, data, cudaCreateChannelDesc<T>(), size);
 }
 
-__LW_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset, const __lw_texture<T, Type, Mode> &reference,
+__LW_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset,
+                                             const __lw_texture<T, Type, Mode> &reference,
                                              const void *data, const cudaChannelFormatDesc &format,
                                              size_t width, size_t height, size_t pitch) {
     cudaResourceDesc resource = {cudaResourceTypePitch2D};
@@ -45,10 +48,12 @@ __LW_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset, const __lw_texture<
     return __lw_bind_texture(&reference, &resource, Mode);
 }
 
-__LW_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset, const __lw_texture<T, Type, Mode> &reference,
+__LW_REFERENCE cudaError_t cudaBindTexture2D(size_t *offset,
+                                             const __lw_texture<T, Type, Mode> &reference,
                                              const void *data, size_t width, size_t height,
                                              size_t pitch) {
-    return cudaBindTexture2D(offset, reference, data, cudaCreateChannelDesc<T>(), width, height, pitch);
+    return cudaBindTexture2D(offset, reference, data, cudaCreateChannelDesc<T>(), width, height,
+                             pitch);
 }
 
 __LW_REFERENCE cudaError_t cudaBindTextureToArray(const __lw_texture<T, Type, Mode> &reference,

@@ -46,7 +46,8 @@ template <int N> __LW_INLINE __lw_texel<N> __lw_read(const __lw_image &image, in
     for (int c = 0; c < N; c++) {
         float color = image.sampler.borderColor[c];
         unsigned outside = __lw_gives_floats(image) ? __lw_bits(color) : int(color);
-        unsigned inside = c < image.channels ? __lw_channel(image, at + c * image.channel_bytes) : 0;
+        unsigned inside =
+            c < image.channels ? __lw_channel(image, at + c * image.channel_bytes) : 0;
         texel.channel[c] = border ? outside : inside;
     }
     return texel;
@@ -79,7 +80,8 @@ template <class T, int N> __LW_INLINE T __lw_as(__lw_texel<N> texel) {
     struct { Element channel[N]; } result;
 #pragma unroll
     for (int c = 0; c < N; c++)
-        result.channel[c] = __is_floating_point(Element) ? Element(__lw_float(texel.channel[c])) : Element(texel.channel[c]);
+        result.channel[c] = __is_floating_point(Element) ? Element(__lw_float(texel.channel[c]))
+                                                         : Element(texel.channel[c]);
     return __builtin_bit_cast(T, result);
 }
 
@@ -93,20 +95,23 @@ __LW_INLINE T __lw_sample(const __lw_image &image, __lw_span x, __lw_span y, __l
     __lw_texel<N> sum = {};
 #pragma nounroll
     for (int corner = 0; corner < 1 << Axes; corner++) {
-        float weight = (corner & 1 ? x.weight : 1 - x.weight) * (corner & 2 ? y.weight : 1 - y.weight) *
+        float weight = (corner & 1 ? x.weight : 1 - x.weight) *
+                       (corner & 2 ? y.weight : 1 - y.weight) *
                        (corner & 4 ? z.weight : 1 - z.weight);
         auto texel = __lw_read<N>(image, corner & 1 ? x.second : x.first,
                                   corner & 2 ? y.second : y.first, corner & 4 ? z.second : z.first);
 #pragma unroll
         for (int c = 0; c < N; c++)
-            sum.channel[c] = __lw_bits(__lw_float(sum.channel[c]) + weight * __lw_float(texel.channel[c]));
+            sum.channel[c] =
+                __lw_bits(__lw_float(sum.channel[c]) + weight * __lw_float(texel.channel[c]));
     }
     return __lw_as<T>(sum);
 }
 
 template <class T> __LW_INLINE T tex1Dfetch(cudaTextureObject_t object, int x) {
     __lw_image image = __lw_open(object);
-    T value = __lw_as<T>(__lw_read<__lw_channels<T>::count>(image, __lw_clamp(x, image.size[0]), 0, 0));
+    T value =
+        __lw_as<T>(__lw_read<__lw_channels<T>::count>(image, __lw_clamp(x, image.size[0]), 0, 0));
     return unsigned(x) < unsigned(image.size[0]) ? value : T{};
 }
 
@@ -116,7 +121,8 @@ template <class T> __LW_INLINE T tex1DLayered(cudaTextureObject_t object, float 
                              __lw_exactly(__lw_clamp(layer, image.size[2])));
 }
 
-template <class T> __LW_INLINE T tex2DLayered(cudaTextureObject_t object, float x, float y, int layer) {
+template <class T>
+__LW_INLINE T tex2DLayered(cudaTextureObject_t object, float x, float y, int layer) {
     __lw_image image = __lw_open(object);
     return __lw_sample<T, 2>(image, __lw_locate(image, 0, x), __lw_locate(image, 1, y),
                              __lw_exactly(__lw_clamp(layer, image.size[2])));

@@ -41,7 +41,8 @@ static inline void nvtxNameOsThreadA(uint32_t thread, const char *name) {}
 static inline void nvtxNameCategoryA(uint32_t category, const char *name) {}
 static inline nvtxDomainHandle_t nvtxDomainCreateA(const char *name) { return 0; }
 static inline void nvtxDomainDestroy(nvtxDomainHandle_t domain) {}
-static inline int nvtxDomainRangePushEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event) {
+static inline int nvtxDomainRangePushEx(nvtxDomainHandle_t domain,
+                                        const nvtxEventAttributes_t *event) {
     return nvtxRangePushEx(event);
 }
 static inline int nvtxDomainRangePop(nvtxDomainHandle_t domain) { return nvtxRangePop(); }
