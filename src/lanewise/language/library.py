@@ -372,6 +372,39 @@ def fold(combine: Any, total: Any, items: Any, ndim: Any) -> Any:
     return total
 
 
+def _total(array: Any, term: Any) -> Any:
+    return fold(lambda total, x: total + term(x), 0, array, array.ndim)
+
+
+def array_mean(array: Any) -> Any:
+    return array.sum() / array.size
+
+
+def array_var(array: Any) -> Any:
+    mean = array_mean(array)
+    return _total(array, lambda x: abs(x - mean) ** 2) / array.size
+
+
+def array_std(array: Any) -> Any:
+    return math.sqrt(array_var(array))
+
+
+def array_count_nonzero(array: Any) -> Any:
+    return _total(array, bool)
+
+
+def array_nansum(array: Any) -> Any:
+    return _total(array, lambda x: x if x == x else 0)
+
+
+def array_nanprod(array: Any) -> Any:
+    return fold(lambda total, x: total * x if x == x else total, 1, array, array.ndim)
+
+
+def array_nanmean(array: Any) -> Any:
+    return array_nansum(array) / _total(array, lambda x: x == x)
+
+
 def _broadcast_row(operand: Any, ndim: Any, position: Any, length: Any) -> Any:
     if getattr(operand, "ndim", 0) < ndim:
         return operand

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,7 +13,8 @@ from numpy.typing import DTypeLike
 from lanewise.errors import ArgumentError
 
 
-class ArrayOf(NamedTuple):
+@dataclass(frozen=True)
+class ArrayOf:
     dtype: np.dtype[Any]
     ndim: int
     layout: str  # "C", "F", or "A" for any
@@ -24,7 +26,8 @@ class ArrayOf(NamedTuple):
         return f"{self.dtype}[{', '.join(axes)}]"
 
 
-class Signature(NamedTuple):
+@dataclass(frozen=True)
+class Signature:
     result: ScalarType | ArrayOf | None
     parameters: tuple[ScalarType | ArrayOf, ...]
 
@@ -101,7 +104,7 @@ def _signature(given: Any) -> Signature:
         found = None
     if isinstance(found, ScalarType | ArrayOf):
         found = (found,)
-    if not isinstance(found, Signature) and isinstance(found, tuple):
+    if isinstance(found, tuple):
         found = Signature(None, found)
     if isinstance(found, Signature) and all(
         isinstance(parameter, ScalarType | ArrayOf) for parameter in found.parameters

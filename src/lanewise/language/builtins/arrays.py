@@ -13,7 +13,7 @@ from lanewise.language.arithmetic import ONE, ZERO, binary, compare
 from lanewise.language.builder import Builder
 from lanewise.language.builtins.maths import bits_of, conjugate, unsigned
 from lanewise.language.builtins.python import as_dtype
-from lanewise.language.builtins.table import INTERNAL, TABLE, Section, call
+from lanewise.language.builtins.table import INTERNAL, TABLE, Section, call, written_in_python
 from lanewise.language.numbers import INT, constant
 from lanewise.language.tree import U8, Address, Variable, operation
 from lanewise.language.values import (
@@ -199,8 +199,6 @@ def _fill(b: Builder, array: Array, value: Value, /) -> None:
 
 def _reduce(name: str, b: Builder, array: Value, /) -> Value:
     array = b.frozen(as_array(array, f"the argument of {name}"))
-    if name == "mean":
-        return b.call(operator.truediv, _reduce("sum", b, array), memory.size(array))
     combine, identity = _REDUCTIONS[name]
     if identity is None:
         b.check(
@@ -227,6 +225,12 @@ for _name in _REDUCTIONS:
     if hasattr(np.ndarray, _name):
         members.add(f"array.{_name}", partial(_reduce, _name), "One thread's loop over the array.")
     INTERNAL.add(getattr(np, _name), partial(_reduce, _name))
+
+for _name in ("mean", "var", "std", "count_nonzero", "nansum", "nanprod", "nanmean"):
+    _lower = written_in_python(getattr(library, f"array_{_name}"))
+    if hasattr(np.ndarray, _name):
+        members.add(f"array.{_name}", _lower, "One thread's loop over the array.")
+    INTERNAL.add(getattr(np, _name), _lower)
 
 members.add("x.conjugate", conjugate)
 

@@ -280,7 +280,7 @@ for _target in api.VECTORS.values():
 casts.add(
     api.VECTORS["float32x4"],
     partial(_vector, "float32x4"),
-    "A tuple with `.x`, `.y`, `.z` and `.w`. Likewise from `lw.int8x1` to `lw.float64x4`, and `lw.float4`.",
+    "A tuple with `.x` to `.w`. Likewise `lw.int8x1` to `lw.float64x4`, and `lw.float4`.",
 )
 
 

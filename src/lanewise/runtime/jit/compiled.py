@@ -57,8 +57,10 @@ class CapturedArrays:
     def describe(self, found: Any) -> ArrayArgument | None:
         if not (isinstance(found, Array | np.ndarray | np.void) or interop.is_foreign(found)):
             return None
-        if not isinstance(array := interop.as_array_or_host(found), Array):
-            array = to_device(array, device=self.device)
+        if isinstance(found, np.ndarray | np.void):  # a constant, whose contents are watched
+            array = to_device(np.asarray(found), device=self.device)
+        else:
+            array = found if isinstance(found, Array) else interop.from_dlpack(found)
         if array.device is not self.device:
             raise ArgumentError(f"a kernel on {self.device} uses a global array on {array.device}")
         self.arrays[id(found)] = array
