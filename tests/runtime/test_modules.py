@@ -169,3 +169,14 @@ def test_nvrtc_reports_the_same_signatures_as_clang(cpu):
     ours = lw.Module(source)["k"].parameters
     assert reflection.describe(symbols, "k") == [p._replace(name="") for p in ours]
     assert [p.size for p in ours] == [4, 4, 16, 0, 0, 8, 2, 4, 1]
+
+
+def test_a_fault_on_a_gpu_is_reported_even_at_exit(gpu):
+    script = f"""
+import lanewise as lw
+with lw.device("{gpu}"):
+    lw.Module("__global__ void poke(int *a) {{ *a = 1; }}")["poke"][1, 1](None)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stderr.startswith("lanewise: a kernel accessed an illegal address")
+    assert "Traceback" not in done.stderr

@@ -11,10 +11,14 @@ import pytest
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-def test_the_torch_operator_has_the_right_gradient(capsys):
-    pytest.importorskip("torch")
-    runpy.run_path(str(EXAMPLES / "torch_op.py"), run_name="__main__")
-    assert "right on cpu" in capsys.readouterr().out
+def test_the_torch_operator_has_the_right_gradient(cuda_c_device):
+    torch = pytest.importorskip("torch")
+    if cuda_c_device.kind == "cuda" and not torch.cuda.is_available():
+        pytest.skip("this PyTorch has no CUDA")
+    swish = runpy.run_path(str(EXAMPLES / "torch_op.py"))["swish"]
+    x = torch.linspace(-3, 3, 12, dtype=torch.float64, device=cuda_c_device.name).requires_grad_()
+    torch.testing.assert_close(swish(x[::2]), torch.nn.functional.silu(x[::2]))
+    assert torch.autograd.gradcheck(swish, x)
 
 
 def test_the_dask_stencil_survives_a_killed_worker():

@@ -87,13 +87,14 @@ def result_for(array: "Array") -> NDArray[Any]:
     """A new host array to download into, with its axes in the same order in memory."""
     if not array.is_c_contiguous():
         order = layout.memory_order(array.strides)
-        dense = _empty(array, tuple(array.shape[axis] for axis in order))
+        dense = result(array.device, tuple(array.shape[axis] for axis in order), array.dtype)
         return dense.transpose(np.argsort(order))
-    return _empty(array, array.shape)
+    return result(array.device, array.shape, array.dtype)
 
 
-def _empty(array: "Array", shape: Shape) -> NDArray[Any]:
-    device, nbytes = array.device, array.nbytes
+def result(device: Device, shape: Shape, dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Like `np.empty`, in the memory that the device writes to most quickly."""
+    nbytes = math.prod(shape) * dtype.itemsize
     wanted = nbytes >= _PINNED_RESULTS_FROM and device.backend.pins_memory
     memory = device.result_pool.offer(nbytes) if wanted else None
-    return over(memory, shape, array.dtype) if memory else np.empty(shape, array.dtype)
+    return over(memory, shape, dtype) if memory else np.empty(shape, dtype)

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 Move = Callable[["Array", Buffer, Queue], None]  # between a piece and the slot that holds it
 
-_STREAMING = True
 _WORTHWHILE = 1 << 20  # below this the driver's own staging is as quick
 _SMALLEST_PIECE = 4 << 20
 _LARGEST_PIECE = 16 << 20
@@ -42,7 +41,7 @@ def upload(target: "Array", data: NDArray[Any], stream: Stream, move: Move) -> N
     with ring.lock:
         for piece, part in _pieces(target, data):
             slot = ring.next()
-            host_copy.copy(slot.as_array(piece), part, _STREAMING)
+            host_copy.copy(slot.as_array(piece), part, streaming=True)
             move(piece, slot.buffer, stream.queue)
             slot.busy = stream.queue.mark()
 
