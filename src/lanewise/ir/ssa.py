@@ -181,7 +181,7 @@ def _close(function: Function, flow: Flow, loops: list[Loop]) -> None:
     """None of `loops` contains another."""
     home = {inst: (block, loop) for loop in loops for block in loop.blocks for inst in block}
     repairs: dict[Instruction, Repair] = {}
-    for block, user in [(block, inst) for block in function.blocks for inst in block]:
+    for block, user in [(b, inst) for b in function.blocks for inst in b]:
         for i, value in enumerate(user.operands):
             if not isinstance(value, Instruction) or value not in home:
                 continue

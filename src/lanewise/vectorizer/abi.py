@@ -17,6 +17,25 @@ CONTEXT = """
     """.split()
 """The 64-bit words that a worker's context starts with."""
 
+RUNTIME = """
+declare void @lw_fault(ptr, i64, i64, i64, i64) cold noreturn nounwind
+declare void @lw_stop(ptr) cold noreturn nounwind
+declare void @lw_load(ptr, ptr captures(none), i64, i64, i64, i64, i64) nounwind
+declare void @lw_store(ptr, ptr captures(none), i64, i64, i64, i64, i64) nounwind
+declare {i64, i64} @lw_lookup(ptr, i64) nounwind willreturn memory(none)
+declare i32 @lw_barrier(ptr, i32) nounwind
+declare i32 @lw_collective(ptr, i64, i64, i64, i64) nounwind
+declare i32 @lw_lock(i64) nounwind
+declare void @lw_unlock() nounwind
+declare void @lw_yield(ptr) nounwind
+declare i32 @lw_print(ptr, i64, i64) nounwind
+declare i64 @lw_malloc(ptr, i64) nounwind
+declare void @lw_free(ptr, i64) nounwind
+declare i64 @lw_clock(ptr) nounwind
+declare i32 @lw_space(ptr, i64) nounwind
+"""
+"""The native functions that kernels call."""
+
 SLACK = 4096
 """Bytes after shared memory, variables and local arrays that a wide load may run over."""
 

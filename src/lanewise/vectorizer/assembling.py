@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import llvmlite.binding as llvm
 
-from lanewise.vectorizer.emit.calls import RUNTIME
+from lanewise.vectorizer.abi import RUNTIME
 from lanewise.vectorizer.emit.lanes import Unit
 from lanewise.vectorizer.emit.writer import METADATA
 from lanewise.vectorizer.target import passes

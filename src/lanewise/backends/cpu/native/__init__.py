@@ -5,6 +5,7 @@ import functools
 import itertools
 import mmap
 import os
+import re
 import signal
 import threading
 import time
@@ -33,7 +34,8 @@ Service = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p, *[ctypes.c_uint64] 
 
 _SOURCES = ("stacks.c", "memory.c", "fibers.c", "pool.c", "half.c")
 _EXPORTS = ("lw_launch", "lw_room", "lw_reset", "lw_service", "lw_epoch")
-_names = (f"library{number}" for number in itertools.count())
+_CALLED = [*re.findall(r"@(\w+)", abi.RUNTIME), "__truncdfhf2", "__truncsfhf2", "__extendhfsf2"]
+_numbers = itertools.count()
 _lock = threading.Lock()
 
 
@@ -42,7 +44,7 @@ class Runtime:
         if os.name != "posix":
             raise DeviceError("the cpu device runs on Linux and macOS; on Windows, use WSL")
         target.initialize()
-        self.jit = llvm.create_lljit_compiler(suppress_errors=True)
+        self.jit = _linker()
         key = [
             "native",
             llvm.get_process_triple(),
@@ -52,7 +54,7 @@ class Runtime:
         builder = llvm.JITLibraryBuilder().add_object_img(
             cache.fetch(key, lambda: _build(_SOURCES))
         )
-        for name in _EXPORTS:
+        for name in (*_EXPORTS, *_CALLED):
             builder.export_symbol(name)
         self.library = builder.add_current_process().link(self.jit, "runtime")
         signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int)
@@ -92,14 +94,19 @@ class Runtime:
         builder = llvm.JITLibraryBuilder().add_object_img(code).export_symbol("lw_entry")
         for name, address in {**addresses, **{f: _c_function(f) for f in functions}}.items():
             builder.import_symbol(name, address)
+        for name in _CALLED:
+            builder.import_symbol(name, self.library[name])
         for name in libraries:
             builder.add_jit_library(name)
+        # A linker keeps some memory of all it has loaded, so a kernel has its own if it can.
+        linker = self.jit if libraries else _linker()
         with _lock:
-            return (
-                builder.add_jit_library("runtime")
-                .add_current_process()
-                .link(self.jit, next(_names))
-            )
+            return builder.add_current_process().link(linker, f"kernel{next(_numbers)}")
+
+
+def _linker() -> Any:
+    # LLVM's older linker may place code and data too far apart for Arm, and then aborts.
+    return llvm.create_lljit_compiler(use_jit_link=True, suppress_errors=True)
 
 
 @functools.cache

@@ -21,7 +21,7 @@ __attribute__((naked, noinline)) static void swap(void **from, void *to, Context
     __asm__("sub sp, sp, 160\n" PAIRS("stp") "mov x9, sp\n str x9, [x0]\n mov sp, x1\n mov x0, x2\n"
             PAIRS("ldp") "add sp, sp, 160\n ret");
 }
-#define RELAX() __asm__ volatile("isb")
+#define RELAX() __builtin_arm_isb(15)
 #else
 #error "the cpu device runs on x86-64 and 64-bit Arm processors"
 #endif
