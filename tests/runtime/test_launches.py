@@ -41,6 +41,12 @@ def test_host_arrays_of_any_layout_just_work(device):
     assert not untouched.any()
 
 
+def test_a_host_array_need_not_be_aligned_for_a_vector_type(device):
+    data = X[:9].copy()
+    kernels(device)["swap"][1, 2](data[1:])
+    assert_array_equal(data, [0, 4, 2, 3, 1, 8, 6, 7, 5])
+
+
 def test_host_arrays_that_overlap_still_do(device):
     data, seen = np.zeros(4, np.int32), np.zeros(1, np.int32)
     kernels(device)["write_then_read"][1, 1](data, data[1:], seen)

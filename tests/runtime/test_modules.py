@@ -88,10 +88,15 @@ def test_kernels_that_the_preprocessor_hides_or_makes(cuda_c_device):
     #endif
     #define MAKE(n) __global__ void put##n(int *a) { *a = n; }
     MAKE(7)
+    __constant__ const int table[1][2] = {{1, 2}};
+    #define float double
     """
     module, out = lw.Module(source), np.zeros(1, np.int32)
     module["put7"][1, 1](out)
-    assert out[0] == 7
+    assert out[0] == 7 and "gone" not in module
+    assert_array_equal(module.variable("table").copy_to_host(np.zeros(2, np.int32)), [1, 2])
+    with pytest.raises(lw.ArgumentError, match="read-only"):
+        module.variable("table").fill(0)
 
 
 def test_an_edited_header_is_never_stale(cuda_c_device, tmp_path):

@@ -21,7 +21,7 @@ Dim3 = tuple[int, int, int]
 Bytes = NDArray[np.uint8]  # flat and contiguous
 Language = Literal["cuda", "opencl"]
 
-_NOTHING = ctypes.c_char * 0
+_NOTHING: Any = ctypes.c_char * 0
 
 
 class Properties(NamedTuple):

@@ -65,7 +65,7 @@ def rows() -> Iterator[Row]:
 
 
 def _transfers(cupy: Any, torch: Any) -> Iterator[Row]:
-    roads = {"Lanewise": (lw.to_device, lw.Array.copy_to_host)}
+    roads: dict[str, tuple[Any, Any]] = {"Lanewise": (lw.to_device, lw.Array.copy_to_host)}
     if cupy:
         roads["CuPy"] = cupy.asarray, cupy.asnumpy
     if torch:

@@ -73,7 +73,14 @@ class _Copied(NamedTuple):
 class HostArrays:
     """Puts a device array in the place of each NumPy array among the arguments."""
 
-    def __init__(self, arguments: list[Any], stream: Stream, takes_strides: bool) -> None:
+    def __init__(
+        self,
+        arguments: list[Any],
+        stream: Stream,
+        takes_strides: bool,
+        alignments: Sequence[int] = (),
+    ) -> None:
+        self._alignments = alignments
         self._stream = stream
         self._takes_strides = takes_strides
         self._copied: list[_Copied] = []
@@ -120,8 +127,10 @@ class HostArrays:
         # must not be.
         usable = self._takes_strides or (flags.c_contiguous and flags.writeable)
         if device.backend.is_host and usable and flags.aligned and _is_plain(dtype):
-            geometry = host.address_of(argument), argument.shape, argument.strides
-            return _in_place(device, *geometry, dtype, flags.writeable)
+            address, needs = host.address_of(argument), self._alignments[position : position + 1]
+            if not needs or address % needs[0] == 0:
+                geometry = address, argument.shape, argument.strides
+                return _in_place(device, *geometry, dtype, flags.writeable)
         array = Array.empty(device, argument.shape, host.native(dtype))
         self._copied.append(_Copied(position, argument, array))
         return array

@@ -270,13 +270,12 @@ class Array(NDArrayOperatorsMixin):
         """
         if ary is None:
             ary = data = host.result_for(self)
-            wait = True
+            source, wait = self, True
         else:
             if not isinstance(ary, np.ndarray) or not ary.flags.writeable:
                 raise ArgumentError("copy_to_host needs a NumPy array that can be written")
-            self._check_match(ary)
-            data, wait = host.plain(ary), not stream
-        transfers.download(data, self, self.device.resolve(stream), wait)
+            data, source, wait = host.plain(ary), self._matched(ary), not stream
+        transfers.download(data, source, self.device.resolve(stream), wait)
         return ary
 
     def copy_to_device(self, ary: "Array | ArrayLike", stream: StreamLike = None) -> None:
@@ -285,8 +284,7 @@ class Array(NDArrayOperatorsMixin):
         A host array may be changed on return, unless it is pinned and a stream is given.
         """
         source = ary if isinstance(ary, Array) else host.plain(ary)
-        self._check_match(source)
-        self._assign(source, stream)
+        self._matched(source)._assign(source, stream)
 
     def fill(self, value: Any, stream: StreamLike = None) -> None:
         """Set every element to one value."""
@@ -324,12 +322,17 @@ class Array(NDArrayOperatorsMixin):
             raise ArgumentError(f"cannot copy the shape {data.shape} into {self.shape}") from None
         transfers.upload(self, data, on, wait=not stream)
 
-    def _check_match(self, other: "Array | NDArray[Any]") -> None:
-        if other.shape != self.shape or host.native(other.dtype) != self.dtype:
-            raise ArgumentError(
-                f"cannot copy between {self.dtype} of shape {self.shape} "
-                f"and {other.dtype} of shape {other.shape}"
-            )
+    def _matched(self, other: "Array | NDArray[Any]") -> "Array":
+        """This array in the other's shape, which may differ only in axes of size 1."""
+        if host.native(other.dtype) == self.dtype:
+            if other.shape == self.shape:
+                return self
+            if [n for n in other.shape if n != 1] == [n for n in self.shape if n != 1]:
+                return self.reshape(other.shape)
+        raise ArgumentError(
+            f"cannot copy between {self.dtype} of shape {self.shape} "
+            f"and {other.dtype} of shape {other.shape}"
+        )
 
     def _read(self) -> Any:
         refuse_while_recording("reading an array's values")

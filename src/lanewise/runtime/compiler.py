@@ -61,7 +61,7 @@ def _headers(source: Source) -> list[bytes] | None:
     Conditionals are not evaluated, and every folder is tried, so this errs towards too many.
     None if an `#include` names a macro.
     """
-    found = []
+    found: list[bytes] = []
     folders = os.path.dirname(source.filename), *source.include_dirs
     text = source.text.encode(errors="surrogateescape")
     for name in _FORCED_INCLUDE.findall("\0".join(source.options)):

@@ -56,6 +56,10 @@ class Kernel(ABC):
         """Replace any arguments that need it, before host arrays go to the device."""
         return
 
+    def alignments(self, device: Device, count: int) -> Sequence[int]:
+        """What each of that many arguments must be aligned to, if more than its elements are."""
+        return ()
+
     def __getitem__(self, configuration: Any) -> Callable[..., None]:
         """The launch of `[grid, block]`, or `[grid, block, stream, shared_bytes]`."""
         try:
@@ -124,7 +128,8 @@ class _Configured:
         device = choose_device(self.kernel.name, arguments, self.stream)
         stream = device.resolve(self.stream)
         self.kernel.prepare(device, arguments)
-        hosts = HostArrays(arguments, stream, self.kernel.takes_strides)
+        alignments = self.kernel.alignments(device, len(arguments))
+        hosts = HostArrays(arguments, stream, self.kernel.takes_strides, alignments)
         types = tuple(map(self.kernel.type_of, arguments))
         launcher = self.kernel.launcher(device, types, self.variant)
         held = launcher.holds(*arguments)

@@ -59,6 +59,8 @@ class Module:
             raise ArgumentError(f"language is 'cuda' or 'opencl', not {language!r}")
         if not isinstance(source, str | bytes):
             raise ArgumentError("Module takes source text; for a file, use Module.from_file")
+        if not isinstance(source, bytes) and re.fullmatch(r"[^;{\n]+\.(cu|cl)", source):
+            raise ArgumentError(f"Module takes source text; write Module.from_file({source!r})")
         if isinstance(include_dirs, str | os.PathLike):
             include_dirs = [include_dirs]
         others, folders = _split_options(options)
@@ -66,7 +68,12 @@ class Module:
         text = clean(source, filename).decode(errors="surrogateescape")
         self._start(Source(text, language, filename, others, tuple(folders), (), boundscheck))
         if language in current_device().properties.languages:
-            self._programs(current_device())
+            try:
+                self._programs(current_device())
+            except CompileError as error:
+                if language == "cuda" and re.search(r"\b(__)?kernel\s+void\b", text):
+                    error.add_note('For OpenCL C, pass language="opencl".')
+                raise
 
     def _start(self, source: Source) -> None:
         self.source = source
@@ -111,6 +118,14 @@ class Module:
             self._kernels[name] = kernel
         return self._kernels[name]
 
+    def __contains__(self, name: str) -> bool:
+        """Whether it has a kernel of that name."""
+        try:
+            self[name]
+        except UnknownName:
+            return False
+        return True
+
     def kernel_names(self) -> list[str]:
         """The kernels that the source itself defines, apart from templates."""
         device = self._home() or current_device()
@@ -136,6 +151,7 @@ class Module:
         if not isinstance(declared, Variable):
             raise UnknownName(f"{name} is a kernel, not a variable; write module[{name!r}]")
         (element, shape), memory = declared, Memory(program.variable(symbol))
+        memory.writeable = not element.const
         if element.dtype is None:
             item = np.dtype(f"V{element.size}")
         else:
@@ -208,6 +224,8 @@ class Module:
                 f"{name} is a template, or is overloaded: give its template arguments, "
                 f'as in "{name}<float>", or a name of its own'
             )
+        if name in self._likely:
+            return UnknownName(f"{name} is in the source, but cannot be reached: {cause}")
         return self._unknown(name, list(self._likely))
 
     def _unknown(self, name: str, names: Sequence[str]) -> UnknownName:
@@ -263,6 +281,9 @@ class ModuleKernel(Kernel):
                     arguments[i] = tuple(argument)
                 elif parameter.dtype is None and argument.nbytes == parameter.size:
                     arguments[i] = argument.astype(argument.dtype.newbyteorder("=")).tobytes()
+
+    def alignments(self, device: Device, count: int) -> Sequence[int]:
+        return [parameter.alignment for parameter in signature.explicit(self.on(device)[1], count)]
 
     def specialize(self, device: Device, types: Types, variant: None) -> Specialization:
         function, parameters = self.on(device)

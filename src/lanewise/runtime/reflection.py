@@ -20,13 +20,19 @@ _VECTORS = {"char": "b", "short": "h", "int": "i", "long": "q", "longlong": "q"}
 _VECTORS |= {"u" + name: code.upper() for name, code in _VECTORS.items()}
 _VECTORS |= {"float": "f", "double": "d"}
 
-_KNOWN = [(name, code, 1) for name, code in _SCALARS.items()] + [("__half2", "e", 2)]
+_KNOWN = [(name, code, 1) for name, code in _SCALARS.items()] + [
+    ("__half2", "e", 2),
+    ("dim3", "I", 3),
+]
 _KNOWN += [(f"{name}{n}", code, n) for name, code in _VECTORS.items() for n in (1, 2, 3, 4)]
 
 # Every name here is reserved, so that the user's macros cannot reach it. A parameter is
 # {is a pointer, is const, type code, lanes, size, alignment}, and a variable adds its extents.
 _TEMPLATES = """
 #line 1 "<lanewise>"
+#undef float
+#undef double
+#undef int
 #pragma nv_diag_suppress 1444
 struct __half; struct __half2;
 namespace __lw_types {
@@ -72,7 +78,7 @@ template <class> __device__ char __lw_type;
     for name, code, lanes in _KNOWN
 )
 
-_NAME = re.compile(r"(::)?[^\W\d][\w:]*(\s*<[\w\s:<>,*&()\[\]+\-.']*>)?")
+_NAME = re.compile(r"(::)?[^\W\d][\w:]*(\s*<[\w\s:<>,*&()\[\]+\-.'|^~!=%]*>)?")
 _TOKEN = re.compile(
     r"""//[^\n]* | /\*.*?(?:\*/|\Z) | "(?:\\.|[^"\\\n])*"? | ^[ \t]*\#(?:\\\r?\n|[^\n])*
       | (\w+ | [{}();=\[,])""",

@@ -111,7 +111,8 @@ def _value(i: int, parameter: Parameter, kind: ArgumentType, device: Device) -> 
     if wanted is None or parameter.lanes > 1:
         if _number_kind(kind) in ("b", "i", "u", "f"):
             raise _Mismatch(_is(kind))
-        return feeds.converted(i, partial(_aggregate, parameter), spell(parameter))
+        cure = "; pass a NumPy record (align=True) or a ctypes.Structure" * (wanted is None)
+        return feeds.converted(i, partial(_aggregate, parameter), spell(parameter) + cure)
     if _number_kind(kind) not in _TAKES[wanted.kind]:
         raise _Mismatch(_is(kind))
     feed = feeds.value(i, wanted)

@@ -88,9 +88,10 @@ class CpuProgram(Program):
         return result
 
     def variable(self, symbol: str) -> Buffer:
-        if symbol not in self.library.symbols.variables:
-            raise UnknownName("only __device__ and __constant__ variables can be reached")
-        return HostBuffer(*self.library.variable(symbol), self.library)
+        try:
+            return HostBuffer(*self.library.variable(symbol), self.library)
+        except KeyError:
+            raise UnknownName("only __device__ and __constant__ variables can be reached") from None
 
 
 class CpuFunction(Function):
