@@ -54,6 +54,22 @@ def test_a_canvas_shows_its_pixels_upright_at_any_window_size(device, with_user)
     with_user(program, user)
 
 
+def test_a_users_own_window_keeps_its_context(cpu, screen):
+    glfw, moderngl = pytest.importorskip("glfw"), pytest.importorskip("moderngl")
+    glfw.init()
+    glfw.make_context_current(own := glfw.create_window(8, 8, "own", None, None))
+    try:
+        storage = moderngl.create_context(libgl="libGL.so.1").buffer(reserve=4)
+        assert len(list(lw.Canvas(8, 8, frames=2))) == 2
+        with pytest.raises(lw.DisplayError, match="release it first"):
+            lw.Canvas(8, 8, headless=True)
+        with lw.GLBuffer(storage.glo) as buffer, buffer.map() as values:
+            values.fill(7)
+        assert storage.read() == bytes([7] * 4)
+    finally:
+        glfw.destroy_window(own)
+
+
 def test_input_pause_resize_and_screenshot(cpu, with_user, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "screenshot-1.png").write_text("the user's own")

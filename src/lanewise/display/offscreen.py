@@ -1,6 +1,7 @@
 """Drawing with no screen, through EGL, and where the frames then go: files, or a notebook."""
 
 import contextlib
+import ctypes
 import itertools
 import sys
 import time
@@ -56,6 +57,7 @@ def _create_context() -> Any:
     moderngl = need("moderngl")
     choices: Iterable[dict[str, Any]] = [{}]  # macOS and Windows make hidden contexts without EGL
     if sys.platform == "linux":
+        _refuse_beside_glx()
         egl = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
         choices = (egl | {"device_index": index} for index in range(_MOST_GPUS))
     reasons = []
@@ -68,6 +70,16 @@ def _create_context() -> Any:
         f"cannot draw without a screen [{reasons[0]}]: install EGL and an OpenGL 3.3 driver "
         "(apt install libegl1 libgl1 libgl1-mesa-dri). lanewise.save_image needs neither"
     )
+
+
+def _refuse_beside_glx() -> None:
+    """EGL could not take over from such a context, and we would draw in the user's unawares."""
+    with contextlib.suppress(OSError):
+        if ctypes.CDLL("libGL.so.1").glXGetCurrentContext():
+            raise DisplayError(
+                "cannot draw without a screen while a window's OpenGL context is current on this "
+                "thread: release it first, or draw in it with lanewise.GLBuffer"
+            )
 
 
 @contextlib.contextmanager
