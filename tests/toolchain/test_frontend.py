@@ -17,6 +17,7 @@ SAVED = {
     "gbk": SOURCE.replace("    ", "\u3000").encode("gbk"),
     "latin-1": SOURCE.replace("注释", "l'été").replace("    ", "\xa0\xa0").encode("latin-1"),
     "pasted": SOURCE.replace("    ", "\xa0\u200b\u2003").encode(),
+    "shift-jis": SOURCE.replace("注释", "機能").encode("shift-jis"),
     "utf-16": SOURCE.encode("utf-16"),
 }
 

@@ -32,14 +32,17 @@ def calls(pattern, names):
 # to be written. T, I and U are types, and # is the width. Adding 0 drops the sign of a zero,
 # where that is unspecified or PoCL departs from the specification.
 MATH = [
-    *calls("f(x)", "acos acosh acospi asin asinh asinpi atan atanh cbrt cos cosh erf"),
-    *calls("f(x)", "erfc exp exp2 exp10 expm1 log log2 log10 log1p rsqrt sin sinh tan tanh"),
+    *calls("f(x)", "acos acosh acospi asin asinh asinpi atan atanh cbrt cosh erf"),
+    *calls("f(x)", "erfc exp exp2 exp10 expm1 log log2 log10 log1p rsqrt sinh tanh"),
     *calls("f(x)", "degrees radians"),
     *calls("f(x) + 0", "atanpi cospi sinpi tanpi"),
     *calls("f(x, y)", "atan2 atan2pi hypot pow powr"),
     *calls("f(fabs(x))", "tgamma"),
     *calls("f(x, n)", "pown rootn"),
-    *("sincos(x, &t)", "(sincos(x, &t), t)", "lgamma(fabs(x) + 3)", "lgamma_r(fabs(x) + 3, &k)"),
+    # PoCL's vectors lose digits when one of their angles is huge.
+    *calls("f(fmod(x, 64))", "sin cos tan"),
+    *("sincos(fmod(x, 64), &t)", "(sincos(fmod(x, 64), &t), t)"),
+    *("lgamma(fabs(x) + 3)", "lgamma_r(fabs(x) + 3, &k)"),
 ]
 EXACT = [
     *calls("f(x)", "ceil floor rint round trunc fabs logb sign sqrt ilogb"),

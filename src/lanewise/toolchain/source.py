@@ -43,11 +43,19 @@ def _mend(match: re.Match[bytes]) -> bytes:
     text = match[0]
     if match["space"]:
         return b" "
+    if text.startswith(b"//") and _ends_in_half_a_character(text):
+        return text.rstrip()[:-1]
     if match["chevrons"] and not _OPERATOR.search(
         match.string, max(match.start() - 40, 0), match.start()
     ):
         return (text[:1] * 3).ljust(len(text))
     return text
+
+
+def _ends_in_half_a_character(comment: bytes) -> bool:
+    """In GBK, Big5 and Shift-JIS a second byte may be a backslash, which would join two lines."""
+    utf8 = comment.decode(errors="ignore").encode() == comment
+    return not utf8 and re.search(rb"[\x81-\xfe]\\[ \t]*\Z", comment) is not None
 
 
 def line_directive(name: str) -> bytes:
