@@ -81,7 +81,8 @@ def test_barriers_in_a_loop_keep_private_values(cuda_c_device):
     assert each_thread(body, (10, 10), grid=3) == expected
 
 
-def test_threads_leave_a_loop_of_barriers_one_by_one(cuda_c_device):
+def test_threads_leave_a_loop_of_barriers_one_by_one(cpu):
+    """CUDA leaves this undefined, and an H100 hangs on it."""
     body = """for (int round = 0;; round++) {
             if (round == t) return;
             out[i] = __syncthreads_count(1);
