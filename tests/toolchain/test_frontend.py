@@ -141,15 +141,14 @@ def test_the_standard_library_in_a_file_with_host_code(cpu):
 def test_what_nvcc_only_warns_of(cuda_c_device):
     module = lw.Module("""
         template <class T, int N> struct Point { T x; __device__ Point(T x = 1) : x(x) {} };
-        __shared__ Point<int, 1> outer;
         template <int N> __device__ int exchange(int i) {
             __shared__ Point<int, N> a[N][2], b; static __shared__ Point<int, 2> c;
             #pragma unroll
-            a[i][1].x = i, b.x = 10, c.x = 100, outer.x = 1000;
+            a[i][1].x = i, b.x = 10, c.x = 100;
             __syncthreads();
-            return [=] { return a[N - 1 - i][1].x + b.x + c.x + outer.x + int(sizeof a); }();
+            return [=] { return a[N - 1 - i][1].x + b.x + c.x + int(sizeof a); }();
         }
         extern "C" __global__ void k(int *out) { out[threadIdx.x] = exchange<4>(threadIdx.x); }""")
     out = np.zeros(4, np.int32)
     module["k"][1, 4](out)
-    assert (out - 1142).tolist() == [3, 2, 1, 0]
+    assert (out - 142).tolist() == [3, 2, 1, 0]

@@ -133,3 +133,9 @@ def test_signatures():
         Parameter("body", "Body", "Body", "private", ""),
     )
     assert (first.required_block, second.required_block, second.parameters) == ((8, 2, 1), None, ())
+
+
+def test_names_outside_ascii(cpu):
+    out = np.zeros(1, np.int32)
+    lw.Module("__kernel void größe(__global int *ü) { *ü = 3; }", "opencl")["größe"][1, 1](out)
+    assert out[0] == 3

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 _SPACES = ("private", "global", "constant", "local")
 _KERNEL = re.compile(r'^define [^@\n]*ptx_kernel [^@\n]*@"?([^"(]+)"?\(.*', re.MULTILINE)
@@ -33,7 +34,9 @@ def opencl_signatures(ir: str) -> dict[str, Signature]:
     """The kernels of an OpenCL C translation, by name, in the order of the source."""
     nodes = dict(_NODE.findall(ir))
     return {
-        kernel[1]: _signature({key: nodes.get(n, "") for key, n in _ATTACHMENT.findall(kernel[0])})
+        _unescaped(kernel[1]): _signature(
+            {key: nodes.get(n, "") for key, n in _ATTACHMENT.findall(kernel[0])}
+        )
         for kernel in _KERNEL.finditer(ir)
     }
 
@@ -41,7 +44,7 @@ def opencl_signatures(ir: str) -> dict[str, Signature]:
 def _signature(attached: dict[str, str]) -> Signature:
     def texts(key: str) -> list[str]:
         found = re.findall(r'!"([^"]*)"', attached[f"kernel_arg_{key}"])
-        return [_VECTOR.sub(r"\1\2", text) for text in found]
+        return [_VECTOR.sub(r"\1\2", _unescaped(text)) for text in found]
 
     def numbers(key: str) -> list[int]:
         return [int(number) for number in re.findall(r"i32 (\d+)", attached.get(key, ""))]
@@ -50,3 +53,8 @@ def _signature(attached: dict[str, str]) -> Signature:
     columns = texts("name"), texts("type"), texts("base_type"), spaces, texts("type_qual")
     parameters = tuple(Parameter(*row) for row in zip(*columns, strict=True))
     return Signature(parameters, tuple(numbers("reqd_work_group_size")) or None)
+
+
+def _unescaped(text: str) -> str:
+    """LLVM writes a byte outside ASCII as a backslash and two hexadecimal digits."""
+    return unquote(text.replace("\\", "%"))
