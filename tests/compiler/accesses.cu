@@ -131,3 +131,6 @@ KERNEL halo(const float *a, float *c, int n) {
     __syncthreads();
     c[X] = tile[n][threadIdx.x % 16];
 }
+
+// block 256: table load 1, scattered 0
+KERNEL palette(const unsigned char *a, const float *colours, float *c) { c[X] = colours[a[X]]; }

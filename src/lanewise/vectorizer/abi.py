@@ -37,7 +37,7 @@ declare i32 @lw_space(ptr, i64) nounwind
 """The native functions that kernels call."""
 
 SLACK = 4096
-"""Bytes after shared memory, variables and local arrays that a wide load may run over."""
+"""Bytes after shared memory and variables that the load of a tile may run over."""
 
 LOCAL_LIMIT = 512 << 10
 """Bytes of local arrays a thread may have, as on a GPU."""

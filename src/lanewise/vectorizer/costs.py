@@ -24,7 +24,12 @@ from lanewise.vectorizer.target import Target
 
 _SCALAR_OP, _VECTOR_OP, _SLOW_OP = 0.15, 0.4, 5.0  # cycles; the last two for each register
 _MISS = 15  # cycles for a mispredicted branch
-_LANE_CYCLES = {Pattern.WALKING: 0.4, Pattern.SPACED: 0.8, Pattern.SCATTERED: 1.2}
+_LANE_CYCLES = {
+    Pattern.TABLE: 0.3,
+    Pattern.WALKING: 0.4,
+    Pattern.SPACED: 0.8,
+    Pattern.SCATTERED: 1.2,
+}
 _LONGEST_ACCESS = {Pattern.CONTIGUOUS: 4, Pattern.SHUFFLED: 16}  # registers
 _CROWDED = 1.5  # live values for each register, past which spills cost more than latency does
 _LARGEST = 2500  # vector instructions, past which compiling takes too long

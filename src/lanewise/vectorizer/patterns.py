@@ -5,9 +5,10 @@ from __future__ import annotations
 from enum import Enum
 
 from lanewise.ir import types
-from lanewise.ir.model import Instruction
+from lanewise.ir.model import Instruction, known
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.divergence import Divergence, interleaved
+from lanewise.vectorizer.ranges import interval
 from lanewise.vectorizer.target import Target
 
 
@@ -19,6 +20,7 @@ class Pattern(Enum):
     SPACED = "far apart at constant distances: one scalar access a lane"
     SCATTERED = "anywhere: a gather or a scatter"
     WALKING = "each lane walks its own row: loads and a transpose every few trips"
+    TABLE = "within a kilobyte: permutes of the whole table"
     ACROSS = "the same element of each lane's local array"
 
 
@@ -31,7 +33,28 @@ def classify(access: Instruction, shapes: Divergence, target: Target) -> Pattern
         fills = shapes.layout is not None and shapes.layout.lanes >= reach // max(step, 4)
         if fills and 2 * step * count <= reach:
             return Pattern.WALKING
+    if (
+        pattern is Pattern.SCATTERED
+        and access.op == "load"
+        and uniform
+        and target.vector_bits == 512
+    ):
+        (element, count), plain = ops.accessed(access), not interleaved(access.operands[0])
+        fits = (
+            count == 1
+            and types.size(element) <= min(4, access.align)
+            and table_bytes(access) <= 1024
+        )
+        if plain and fits and shapes.layout is not None and shapes.layout.lanes >= 16:
+            return Pattern.TABLE
     return pattern
+
+
+def table_bytes(load: Instruction) -> int:
+    """How much of its array a load can reach."""
+    low, high = interval(load.operands[2])
+    reach = high + types.size(load.type) if low >= 0 else 1 << 64
+    return min(reach, known(load.operands[1]) or reach)
 
 
 def _by_shape(access: Instruction, shapes: Divergence, target: Target) -> Pattern:

@@ -125,7 +125,8 @@ class Compilation:
         plan = self.plan(kernel, request.block, warps)
         narrow = plan.layout.rows > 1 or not plan.layout.full or plan.layout.vectors == 1
         if spare and narrow and (wider := widen(spare, request.block, plan.layout.axis)):
-            plan = min(plan, self.plan(spare, wider, warps), key=lambda each: each.cycles)
+            other = self.plan(spare, wider, warps)
+            plan = other if other.cycles < 0.95 * plan.cycles else plan
             for callee in callees:
                 recover_ids(callee, request.block, plan.layout.block)
         self.improvable = plan.improvable

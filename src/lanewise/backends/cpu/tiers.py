@@ -10,6 +10,7 @@ Launch = Callable[[bytes], None]
 SMALL = 64
 """The largest argument that is worth a kernel of its own."""
 
+_BRIEF = 50_000  # nanoseconds; on a shorter launch, even looking at the arguments would show
 _PATIENCE = 1500  # nanoseconds of running for each byte of code, about a third of a compile
 
 
@@ -38,7 +39,7 @@ class Tiers:
         launches: dict[Constants, Launch] = {}
 
         def launch(arguments: bytes) -> None:
-            if last_time() < 100_000 and not launches:  # so short that even looking would show
+            if last_time() < _BRIEF and not launches:
                 return general(arguments)
             key = self.constants(self.read(arguments))
             if key in self.earned:

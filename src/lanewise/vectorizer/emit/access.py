@@ -140,20 +140,11 @@ class Access:
         self.check(scalar=True)
         return self.w.offset(self.base(), self.w.binary("mul", offset, self.lanes.count))
 
-    def extent(self) -> int:
-        """How many elements a wide access to one row covers."""
-        least, most = self.shape.span
-        exact = (most - least) // self.step + self.count
-        return types.round_up(exact, min(types.power_of_two(exact), self.lanes.length))
-
     def fits(self) -> Reg:
         """Whether the shape holds, and every row lies inside the allocation."""
         lanes, w, (least, most) = self.lanes, self.w, self.shape.span
         reach = most - least + self.bytes
-        overreads = self.pattern is Pattern.SHUFFLED and self.inst.op == "load"
-        if overreads and not defined_by(self.start, "shared", "variable"):  # those have slack
-            reach, self.safe = self.extent() * self.step, False
-        everyone = lanes.mask == lanes.mask.constant(1) and reach == most - least + self.bytes
+        everyone = lanes.mask == lanes.mask.constant(1)
         if (self.safe and self.shape.proved) or (everyone and not lanes.unit.boundscheck):
             return guard(lanes, self.offset)
         index, limit = self.quick_test(reach, most - least)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from lanewise.ir.model import Instruction
 from lanewise.vectorizer import abi
 from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes
+from lanewise.vectorizer.emit.tables import permute
 from lanewise.vectorizer.emit.writer import Reg, constant
 
 
@@ -41,30 +42,10 @@ def _in_lock_step(lanes: Lanes, inst: Instruction) -> Reg | None:
     values = lanes.frozen(value)
     if inst.op == "shuffle":
         source = w.binary("and", lanes.either(inst.operands[2]), lanes.count - 1)
-        return _permute(lanes, values, source) if source.lanes else w.extract(values, source)
+        return permute(lanes, values, source) if source.lanes else w.extract(values, source)
 
     def match(_: Reg, scalars: list[Reg]) -> list[Reg]:
         equal = w.compare("eq", values, w.splat(scalars[1], lanes.count))
         return [w.binary("and", word(equal), scalars[0])]
 
     return lanes.each_lane([members, values], ["i32"], match)[0]
-
-
-def _permute(lanes: Lanes, table: Reg, indices: Reg) -> Reg:
-    w, target = lanes.w, lanes.unit.target
-    if not target.x86_masks:
-        return w.build(
-            [w.extract(table, w.extract(indices, i)) for i in range(lanes.count)], lanes.count
-        )
-    length = target.vector_bits // 32
-    tables, pieces = w.cut(table, length), []
-    for piece in w.cut(indices, length):
-        if length == 16:
-            found = w.intrinsic("x86.avx512.vpermi2var.d.512", piece, tables[0], piece, tables[1])
-        else:
-            found = w.intrinsic("x86.avx2.permd", piece, tables[0], piece)
-            for i, other in enumerate(tables[1:], 1):
-                further = w.intrinsic("x86.avx2.permd", piece, other, piece)
-                found = w.select(w.compare("sge", piece, i * length), further, found)
-        pieces.append(found)
-    return w.concatenate(pieces)

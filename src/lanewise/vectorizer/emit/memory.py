@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lanewise.ir.model import Instruction
+from lanewise.ir.types import power_of_two, round_up
 from lanewise.vectorizer.emit.access import Access
 from lanewise.vectorizer.emit.lanes import Lanes
 from lanewise.vectorizer.emit.prefetch import prefetch
+from lanewise.vectorizer.emit.tables import load_from_table
 from lanewise.vectorizer.emit.tiles import load_walking
 from lanewise.vectorizer.emit.writer import NONTEMPORAL, TRUE, Reg, constant, sequence
 from lanewise.vectorizer.patterns import Pattern
@@ -27,6 +29,8 @@ def load(lanes: Lanes, inst: Instruction) -> None:
     elif pattern is Pattern.SCATTERED:
         at = access.address()
         results = [_gather(access, w.offset(at, d), access.masked_gather) for d in distances]
+    elif pattern is Pattern.TABLE:
+        results = [load_from_table(access)]
     elif pattern is Pattern.WALKING:
         results = load_walking(access)
     elif pattern is Pattern.ROWS:
@@ -90,12 +94,7 @@ def _load_wide(access: Access) -> list[Reg]:
                 for d in distances
             ]
         if access.pattern is Pattern.SHUFFLED:
-            least = min(offsets)
-            span = w.load(element, access.extent(), access.row(number, least), access.volatile)
-            return [
-                w.shuffle(span, [(at + d - least) // access.step for at in offsets])
-                for d in distances
-            ]
+            return _load_shuffled(access, number)
         columns = []
         for d in distances:
             found = {
@@ -107,6 +106,28 @@ def _load_wide(access: Access) -> list[Reg]:
     rows = [row(number) for number in lanes.rows_of(access.offset)]
     rows *= lanes.rows // len(rows)
     return [w.concatenate(column) for column in zip(*rows, strict=True)]
+
+
+def _load_shuffled(access: Access, row: int) -> list[Reg]:
+    """Whole registers cover the row's span. The last is moved back, so as not to pass its end."""
+    w, (least, most) = access.w, access.shape.span
+    extent = (most - least) // access.step + access.count
+    size = min(
+        access.lanes.unit.target.vector_bits // 8 // access.step, 1 << extent.bit_length() - 1
+    )
+    starts = [min(start, extent - size) for start in range(0, extent, size)]
+    span = w.concatenate(
+        [
+            w.load(access.element, size, access.row(row, least + at * access.step), access.volatile)
+            for at in starts
+        ]
+    )
+
+    def place(element: int) -> int:
+        return element // size * size + element - starts[element // size]
+
+    firsts = [(at - least) // access.step for at in access.shape.offsets]
+    return [w.shuffle(span, [place(first + i) for first in firsts]) for i in range(access.count)]
 
 
 def store(lanes: Lanes, inst: Instruction) -> None:
@@ -210,7 +231,9 @@ def _store_wide(access: Access, values: list[Reg], mask: Reg, streaming: bool = 
                 for lane, at in enumerate(offsets)
                 for i in range(access.count)
             }
-            places = range(access.extent())
+            places = range(
+                round_up(max(source) + 1, min(power_of_two(max(source) + 1), lanes.length))
+            )
             data = w.shuffle(w.concatenate(columns), [source.get(place, 0) for place in places])
             dense = len(source) == len(places)
             active = (

@@ -21,7 +21,9 @@ def prefetch(access: Access) -> None:
     if not defined_by(access.start, "argument") or key in w.memo:
         return
     ahead = _drift(lanes, access.offset)
-    if not (ahead and lanes.unit.tiles):
+    if ahead and lanes.unit.tiles:
+        ahead = w.binary("mul", ahead, max(128 // (most - least + access.bytes), 1))  # narrow tiles
+    else:
         ahead = constant("i64", _BYTES_AHEAD) if ahead and "once" in flags else None
         if "leaps" in flags and access.inst.op == "load":
             last = w.variable("i64", ("last offset", access.inst))

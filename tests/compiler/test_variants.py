@@ -1,0 +1,59 @@
+"""However a kernel is compiled, it gives the same bits."""
+
+import struct
+
+import numpy as np
+import pytest
+
+from lanewise.backends.cpu import tiers
+from lanewise.backends.cpu.library import Library
+from lanewise.toolchain.frontend import compile_to_ir
+
+SOURCE = """
+struct Shape { long long count; int dims; };
+extern "C" __global__ void k(const float *points, float *out, Shape shape, int radius) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= shape.count) return;
+    float sum = 0;
+    for (int d = 0; d < shape.dims; d++) {
+        float x = points[i * shape.dims + d], square = x * x;
+        for (int r = -radius; r <= radius; r++) sum += square * 0.3f - x * r + 0.1f * d;
+    }
+    out[i] = sum;
+}"""
+
+
+def run(launch, points, radius):
+    out = np.zeros(len(points), np.float32)
+    pointers = (struct.pack("3Q", a.ctypes.data, a.ctypes.data, a.nbytes) for a in (points, out))
+    launch(b"".join(pointers) + struct.pack("qi4xi4x", *points.shape, radius))
+    return out
+
+
+@pytest.fixture(scope="module")
+def ir():
+    return compile_to_ir(SOURCE, "k.cu").ir
+
+
+def test_a_hot_kernel_is_specialized_and_its_results_stay(ir, monkeypatch):
+    monkeypatch.setattr(tiers, "_PATIENCE", 0)
+    monkeypatch.setattr(tiers, "_BRIEF", 0)
+    library, random = Library(ir), np.random.default_rng(0)
+    launch = library.entry("k", (64, 1, 1)).configure((16, 1, 1))
+    for dims, radius in (3, 2), (5, 2), (70, 1):
+        points = random.random((1000, dims), np.float32)
+        first, *later = (run(launch, points, radius) for _ in range(3))
+        assert all(np.array_equal(first, each) for each in later)
+    variants = {request.constants: entry for (request, _), entry in library._entries.items()}
+    three = variants[(56, 4, 3), (64, 4, 2)].description.counts
+    assert "shuffled load" in three and "walking load" not in three
+    assert ((64, 4, 1),) in variants  # 70 is too large to be worth a kernel of its own
+
+
+def test_block_shapes_agree_to_the_last_bit(ir):
+    library, points = Library(ir), np.random.default_rng(1).random((1000, 9), np.float32)
+    first, *others = (
+        run(library.entry("k", (block, 1, 1)).configure((1000 // block + 1, 1, 1)), points, 3)
+        for block in (1, 20, 256)
+    )
+    assert all(np.array_equal(first, other) for other in others)
