@@ -3,7 +3,7 @@
 import pytest
 
 import lanewise as lw
-from lanewise.arrays import operators
+from lanewise.arrays import operators, reductions
 
 
 @pytest.fixture(params=["as it is", "as a GPU"])
@@ -25,3 +25,4 @@ def any_width(request, device, monkeypatch):
 def forget():
     operators._elementwise.cache_clear()
     operators._loop.cache_clear()
+    reductions._plan.cache_clear()

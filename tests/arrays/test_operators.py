@@ -27,6 +27,7 @@ def test_layouts(any_width, dtype):  # noqa: F811
     same(p + p, x + x)
     same(p + q.T, x + y.T)
     same(a[1:, ::-2] + b.T[:-1, :42], x[1:, ::-2] + y.T[:-1, :42])
+    same(a + b.T, x + y.T)
     same(p + p[:, :1], x + x[:, :1])
     assert (p + p).pitch == p.pitch
     assert (a.T + a.T).strides == (x.T + x.T).strides

@@ -136,5 +136,5 @@ class Elementwise:
             is_same = (x.shape, x.strides) == (cover.shape, strides)
             return x if is_same else x.view_as(cover.shape, strides, x.offset)
 
-        kernel = self._kernel(kernels.tiled, cover.tiling)
+        kernel = self._kernel(cover.make, cover.tiling)
         kernel[cover.blocks, cover.block, stream](viewed(out), *map(viewed, operands))

@@ -72,7 +72,10 @@ def _apply(function: Any, tiling: Any, row: Any, column: Any, out: Any, operands
         for r in range(height):
             for c in range(width):
                 packet[c] = function(*_elements(upright, accesses, r, c))
-            copy_packet(out[row + r], packet, column, 0, width)
+            if width > 1:
+                copy_packet(out[row + r], packet, column, 0, width)
+            else:
+                out[row + r, column] = packet[0]
     else:
         for r in range(row, min(row + height, rows)):
             for c in range(column, min(column + width, columns)):
@@ -103,15 +106,62 @@ def tiled(function: Any, tiling: Tiling) -> PythonKernel:
 
     @jit(boundscheck=False)
     def elementwise(out: Any, *operands: Any) -> None:
-        across, down = lw.blockDim.x * lw.blockDim.z, lw.blockDim.y
+        across, down = lw.blockDim.x, lw.blockDim.y
         *outer, rows, columns = out.shape
         blocks = _ceiling(rows, down * tiling.height), _ceiling(columns, across * tiling.width)
         *plane, y, x = _unravel(lw.blockIdx.x, (*outer, *blocks))
         row = (y * down + lw.threadIdx.y) * tiling.height
-        column = (x * across + lw.threadIdx.z * lw.blockDim.x + lw.threadIdx.x) * tiling.width
+        column = (x * across + lw.threadIdx.x) * tiling.width
         pairs = zip(operands, tiling.accesses, strict=True)
         planes = [x if access == "scalar" else x[tuple(plane)] for x, access in pairs]
         _apply(function, tiling, row, column, out[tuple(plane)], planes)
+
+    return elementwise
+
+
+def staged(function: Any, tiling: Tiling) -> PythonKernel:
+    """Like `tiled`, but a whole block takes one square tile, and turns transposed operands round in
+    shared memory. This needs no alignment, and suits a CPU."""
+
+    @jit(boundscheck=False)
+    def elementwise(out: Any, *operands: Any) -> None:
+        accesses, side, _ = tiling
+        *outer, rows, columns = out.shape
+        *plane, y, x = _unravel(
+            lw.blockIdx.x, (*outer, _ceiling(rows, side), _ceiling(columns, side))
+        )
+        top, left = y * side, x * side
+        own = [
+            (j + lw.threadIdx.y, i + lw.threadIdx.x)
+            for j in range(0, side, lw.blockDim.y)
+            for i in range(0, side, lw.blockDim.x)
+        ]
+        pairs = zip(operands, accesses, strict=True)
+        planes = [x if access == "scalar" else x[tuple(plane)] for x, access in pairs]
+        # The padding puts the elements of a column in different banks.
+        tiles = [
+            lw.shared.array((side, side + max(4 // x.itemsize, 1)), x.dtype)
+            if access == "columns"
+            else None
+            for x, access in zip(planes, accesses, strict=True)
+        ]
+        for tile, x in zip(tiles, planes, strict=True):
+            if tile is not None:
+                for c, r in own:
+                    if top + r < rows and left + c < columns:
+                        tile[c, r] = x[top + r, left + c]
+        lw.syncthreads()
+
+        results = lw.local.array(len(own), out.dtype)  # stored last, so that no load waits for one
+        for k, (r, c) in enumerate(own):
+            if top + r < rows and left + c < columns:
+                direct = _elements(planes, accesses, top + r, left + c)
+                results[k] = function(
+                    *[x if t is None else t[c, r] for x, t in zip(direct, tiles, strict=True)]
+                )
+        for k, (r, c) in enumerate(own):
+            if top + r < rows and left + c < columns:
+                out[tuple(plane)][top + r, left + c] = results[k]
 
     return elementwise
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache, update_wrapper
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -14,71 +14,116 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from lanewise.arrays import hosts, kernels, tiling
 from lanewise.arrays.elementwise import Elementwise
 from lanewise.errors import ArgumentError
+from lanewise.language.elements import PACKET
 from lanewise.language.function import DeviceFunction
-from lanewise.runtime import layout
 from lanewise.runtime.arguments import choose_device
-from lanewise.runtime.array import Array, StreamLike
+from lanewise.runtime.array import Array, ArrayType, StreamLike
+from lanewise.runtime.device import Device
 from lanewise.runtime.jit import compiled
 from lanewise.runtime.jit.forall import moves_packets
+from lanewise.runtime.jit.kernel import PythonKernel
+from lanewise.runtime.layout import Shape, dense_strides
 
 # No thread combines more than this many values in a row, which bounds the rounding error of a sum.
 _RUN = 128
 _BATCH = 4  # loads that a thread has in flight
 _SHORT = 64  # an axis up to this long is not worth a block
 _CPU_THREADS = 64  # one vector, so that a block reads straight through memory
-_BLOCKS_PER_UNIT = 16
+_BLOCKS_PER_UNIT = 32
+
+
+class _Layout(NamedTuple):
+    shape: Shape
+    strides: Shape
+
+
+class _Pass(NamedTuple):
+    """One launch, which reduces pieces of the last axis to (all other axes, pieces)."""
+
+    source: _Layout
+    result: _Layout
+    kernel: PythonKernel
+    blocks: int
+    threads: int
+    piece: int
 
 
 def reduced(
-    combine: Any, array: Array, axes: Sequence[int], dtype: np.dtype[Any], stream: StreamLike
+    combine: Any, array: Array, axes: tuple[int, ...], dtype: np.dtype[Any], stream: StreamLike
 ) -> Array:
-    """The array without those axes, none of which is empty."""
-    kept = sorted(set(range(array.ndim)) - set(axes), key=lambda k: -abs(array.strides[k]))
-    shape = tuple(array.shape[k] for k in kept)
+    """The array without those axes; it is not empty."""
+    passes, result = _plan(combine, array.type, _Layout(array.shape, array.strides), axes, dtype)
+    for source, layout, kernel, blocks, threads, piece in passes:
+        if (array.shape, array.strides) != source:
+            array = array.view_as(*source, array.offset)
+        out = Array.empty(array.device, layout.shape, dtype)
+        if out.strides != layout.strides:
+            out = out.view_as(*layout, 0)
+        kernel[blocks, threads, stream](out, array, piece)
+        array = out
+    return array.view_as(*result, 0)
+
+
+@lru_cache(maxsize=256)
+def _plan(
+    combine: Any, kind: ArrayType, given: _Layout, axes: tuple[int, ...], dtype: np.dtype[Any]
+) -> tuple[list[_Pass], _Layout]:
+    """The launches, and the layout of what the last one leaves."""
+    kept = [k for k in range(kind.ndim) if k not in axes]
+    order = sorted(kept, key=lambda k: -abs(given.strides[k]))
+    shape, strides = (tuple(each[k] for k in order) for each in given)
     sizes, [steps] = tiling.merged(
-        tuple(array.shape[k] for k in axes), [tuple(array.strides[k] for k in axes)]
+        tuple(given.shape[k] for k in axes), [tuple(given.strides[k] for k in axes)]
     )
-    strides = (*(array.strides[k] for k in kept), *(steps or (array.itemsize,)))
-    if (array.shape, array.strides) != (whole := ((*shape, *(sizes or (1,))), strides)):
-        array = array.view_as(*whole, array.offset)
-    while math.prod(shape):
-        array = _pieces(combine, array, dtype, stream)
-        if array.size == math.prod(shape):
-            break
-        if len(sizes) > 1:  # the partial results of all the axes can now be one
-            array, sizes = (array if array.is_c_contiguous() else array.copy(stream)), ()
-            array = array.reshape(math.prod(shape), -1)
-    else:
-        array = Array.empty(array.device, shape, dtype)
-    result = array.view_as(shape, layout.dense_strides(shape, dtype.itemsize), array.offset)
-    return result.transpose(*np.argsort(kept).tolist()) if len(kept) > 1 else result
+    source = _Layout((*shape, *(sizes or (1,))), (*strides, *(steps or (kind.dtype.itemsize,))))
+    lines, passes = math.prod(shape), list[_Pass]()
+    while not passes or math.prod(source.shape) > lines:
+        element, start = (dtype, PACKET) if passes else (kind.dtype, kind.start_alignment)
+        passes.append(_pass(combine, kind.device, source, element, start, dtype, len(sizes) > 1))
+        source = passes[-1].result
+        if len(sizes) > 1:  # the partial results of all the reduced axes now lie in one
+            length, sizes = math.prod(source.shape) // lines, ()
+            source = _Layout((lines, length), (length * dtype.itemsize, dtype.itemsize))
+    placed = dict(zip(order, dense_strides(shape, dtype.itemsize), strict=True))
+    return passes, _Layout(tuple(given.shape[k] for k in kept), tuple(placed[k] for k in kept))
 
 
-def _pieces(combine: Any, array: Array, dtype: np.dtype[Any], stream: StreamLike) -> Array:
-    """Reduces pieces of the last axis, giving (all other axes, pieces)."""
-    device, length, step = array.device, array.shape[-1], abs(array.strides[-1])
-    lines, threads = array.size // length, tiling.threads_for(device)
-    is_outer = lines >= _SHORT and any(
-        abs(stride) < step and size > 1
-        for size, stride in zip(array.shape, array.strides, strict=True)
-    )
-    if is_outer or (length <= _SHORT and lines > 1):
-        count = -(-length // _RUN)
-        out = Array.empty(device, (count, lines), dtype).T
-        kernels.across(combine)[count * -(-lines // threads), threads, stream](out, array, _RUN)
-        return out
-    width = tiling.packet_width(device, [array])
-    if array.strides[-1] != array.itemsize or not tiling.is_aligned(
-        array, array.strides[:-1], width
-    ):
-        width = 1
+def _pass(
+    combine: Any,
+    device: Device,
+    source: _Layout,
+    element: np.dtype[Any],
+    start_alignment: int,
+    dtype: np.dtype[Any],
+    in_c_order: bool,
+) -> _Pass:
+    size, length, step = math.prod(source.shape), source.shape[-1], source.strides[-1]
+    lines, threads = size // length, tiling.threads_for(device)
+    finer = any(abs(stride) < abs(step) and n > 1 for n, stride in zip(*source, strict=True))
+    if (finer and lines >= _SHORT) or (length <= _SHORT and lines > 1):
+        shape = lines, -(-length // _RUN)
+        strides = (
+            dense_strides(shape, dtype.itemsize)
+            if in_c_order
+            else (dtype.itemsize, lines * dtype.itemsize)
+        )
+        blocks = shape[1] * -(-lines // threads)
+        return _Pass(
+            source, _Layout(shape, strides), kernels.across(combine), blocks, threads, _RUN
+        )
+
+    outer = (stride for n, stride in zip(source.shape[:-1], source.strides, strict=False) if n > 1)
+    packed = step == element.itemsize and math.gcd(start_alignment, *outer) == PACKET
+    width = PACKET // element.itemsize if packed and moves_packets(device) else 1
     threads = threads if moves_packets(device) else min(threads, _CPU_THREADS)
     least = threads * width * _BATCH
-    wanted = device.properties.compute_units * _BLOCKS_PER_UNIT
-    piece = least * min(max(array.size // (least * wanted), 4 if array.size > least else 1), _RUN)
-    out = Array.empty(device, (lines, -(-length // piece)), dtype)
-    kernels.along(combine, width, _BATCH)[out.size, threads, stream](out, array, piece)
-    return out
+    turns = -(-size // (least * device.properties.compute_units * _BLOCKS_PER_UNIT))
+    piece = least * min(max(turns, 4), _RUN)
+    shape = lines, -(-length // piece)
+    result = _Layout(shape, dense_strides(shape, dtype.itemsize))
+    return _Pass(
+        source, result, kernels.along(combine, width, _BATCH), math.prod(shape), threads, piece
+    )
 
 
 @lru_cache(maxsize=64)
@@ -99,18 +144,20 @@ def reduce_array(
     stream: StreamLike = 0,
 ) -> Any:
     """As NumPy's `ufunc.reduce`. Without `out`, a result of no axes is a NumPy scalar."""
-    axes = range(array.ndim) if axis is None else normalize_axis_tuple(axis, array.ndim)
-    if all(array.shape[k] for k in axes):
+    axes = tuple(range(array.ndim)) if axis is None else normalize_axis_tuple(axis, array.ndim)
+    if array.size:
         wide = np.dtype(np.float32) if dtype == np.float16 else dtype
         result = reduced(combine, array, axes, wide, stream)
         if initial is not None:
             _elementwise(combine).run(result, [wide.type(initial), result], stream)
-    elif initial is None and identity is None:
+    elif initial is None and identity is None and not all(array.shape[k] for k in axes):
         raise ArgumentError("an empty array cannot be reduced without an initial value")
     else:
         shape = tuple(size for k, size in enumerate(array.shape) if k not in axes)
         result = Array.empty(array.device, shape, dtype)
-        result.fill(identity if initial is None else initial, stream)
+        result.fill(
+            np.asarray((identity or 0) if initial is None else initial).astype(dtype), stream
+        )
     if keepdims:
         result = result[*(None if k in axes else slice(None) for k in range(array.ndim)), ...]
     if out is not None:

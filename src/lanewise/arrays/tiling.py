@@ -1,22 +1,25 @@
 """Chooses how threads cover the arrays of an elementwise operation."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
+from lanewise.arrays import kernels
 from lanewise.arrays.kernels import Access, Tiling
 from lanewise.backends.interface import Dim3
 from lanewise.language.elements import PACKET
 from lanewise.runtime.array import Array
 from lanewise.runtime.device import Device
 from lanewise.runtime.jit.forall import moves_packets
+from lanewise.runtime.jit.kernel import PythonKernel
 from lanewise.runtime.layout import Shape
 
 THREADS = 256
 _ROW_BYTES = 64  # the most that a thread moves of one row of one array
 _TILE_HEIGHT = 8  # more rows would not fit in registers
-_TRANSPOSING_BLOCK = (8, 16, 2)  # a warp then reads whole sectors along both rows and columns
-_CPU_TRANSPOSING_BLOCK = (16, 16, 1)
+_TRANSPOSING_BLOCK = (8, 32, 1)  # a warp then reads whole sectors along both rows and columns
+_STAGING_BLOCK = (32, 8, 1)
+_STAGING_BYTES = 20 << 10  # of shared memory, so that several blocks fit beside each other
 
 
 class Cover(NamedTuple):
@@ -24,6 +27,7 @@ class Cover(NamedTuple):
 
     shape: Shape
     strides: list[Shape]
+    make: Callable[..., PythonKernel]
     tiling: Tiling
     blocks: int
     block: Dim3
@@ -89,22 +93,50 @@ def cover(out: Array, operands: Sequence[object]) -> Cover:
             [tuple(s[k] for k in order) for s in strides],
         )
 
-    width = packet_width(out.device, arrays)
-    height = min(width, _TILE_HEIGHT) if crossing else 1
-    accesses = [_access(*pair, height, width) for pair in zip(arrays, strides, strict=True)]
-    if accesses[0] != "rows" or shape[-1] < width:
-        height = width = 1
-    elif "columns" not in accesses:
-        height = 1
-    given = iter(accesses[1:])
-    tiling = Tiling(
-        tuple(next(given) if isinstance(x, Array) else "scalar" for x in operands), height, width
-    )
+    pairs = list(zip(arrays, strides, strict=True))
+    device, (*outer, rows, columns) = out.device, shape
+    threads = threads_for(device)
+    turns = bool(crossing) and min(rows, columns) >= 16 and threads == THREADS
 
-    down, across = -(-shape[-2] // height), -(-shape[-1] // width)
-    block = _block(out.device, down, across, bool(crossing))
-    blocks = math.prod(shape[:-2]) * -(-down // block[1]) * -(-across // (block[0] * block[2]))
-    return Cover(shape, strides, tiling, blocks, block)
+    def covered(make: Any, accesses: list[Access], tile: tuple[int, int], block: Dim3) -> Cover:
+        given = iter(accesses[1:])
+        tiling = Tiling(
+            tuple(next(given) if isinstance(x, Array) else "scalar" for x in operands), *tile
+        )
+        down, across = tile if make is kernels.staged else (tile[0] * block[1], tile[1] * block[0])
+        return Cover(
+            shape,
+            strides,
+            make,
+            tiling,
+            math.prod(outer) * -(-rows // down) * -(-columns // across),
+            block,
+        )
+
+    # The widest packets that the alignment allows.
+    width = packet_width(device, arrays)
+    while width > 1:
+        height = min(width, _TILE_HEIGHT) if turns else 1
+        accesses = [_access(*pair, height, width) for pair in pairs]
+        if accesses[0] == "rows" and columns >= width and turns == ("columns" in accesses):
+            block = _TRANSPOSING_BLOCK if turns else _block(threads, rows, -(-columns // width))
+            return covered(kernels.tiled, accesses, (height, width), block)
+        width = width // 2 if width * min(array.itemsize for array in arrays) > 8 else 1
+
+    accesses = ["repeated" if each[-1] == 0 else "elements" for each in strides]
+    turned = [k for k, (x, each) in enumerate(pairs) if each[-2] == x.itemsize < abs(each[-1])]
+    plain = all(array.dtype.kind in "biufc" for array in arrays)
+    for side in (64, 32) if moves_packets(device) else (32,):
+        if (
+            turns
+            and plain
+            and side * side * sum(arrays[k].itemsize for k in turned) <= _STAGING_BYTES
+        ):
+            accesses = ["columns" if k in turned else access for k, access in enumerate(accesses)]
+            return covered(kernels.staged, accesses, (side, side), _STAGING_BLOCK)
+    # On a GPU, several rows keep enough loads in flight.
+    height = _TILE_HEIGHT if plain and moves_packets(device) and rows >= _TILE_HEIGHT else 1
+    return covered(kernels.tiled, accesses, (height, 1), _block(threads, rows // height, columns))
 
 
 def _access(array: Array, strides: Shape, height: int, width: int) -> Access:
@@ -118,10 +150,7 @@ def _access(array: Array, strides: Shape, height: int, width: int) -> Access:
     return "elements"
 
 
-def _block(device: Device, down: int, across: int, crossing: bool) -> Dim3:
-    threads = threads_for(device)
-    if crossing and threads == THREADS and min(down, across) >= 8:
-        return _TRANSPOSING_BLOCK if moves_packets(device) else _CPU_TRANSPOSING_BLOCK
+def _block(threads: int, down: int, across: int) -> Dim3:
     # Each shape is compiled anew, so there are few: as wide as a row, unless that idles many.
     for x in (threads, 64, 16, 4):
         if x <= threads and (down == 1 or -(-across // x) * x <= 1.25 * across):

@@ -76,11 +76,12 @@ _COMMON: dict[str, str | Missing] = {
     "word": "{0}.word[{1}]",
     "address": "(u64)(size_t){p[0]}",
     "from_half": "lw_from_half({0})",
-    "to_half.f32": "lw_to_half({0})",
-    "to_half.f64": "lw_double_to_half({0})",
+    "to_half.f32": "(u16)lw_to_half({0})",
+    "to_half.f64": "(u16)lw_double_to_half({0})",
 }
 _INTEGER_ATOMICS = ("add", "and", "or", "xor", "min", "max")
 _PACKETS = {2: "ushort", 4: "uint", 8: "uint2", 16: "uint4"}
+_CUDA_PACKETS = {**_PACKETS, 2: "unsigned short", 4: "unsigned"}
 FAST = ("sin", "cos", "tan", "exp", "exp10", "log", "log2", "log10")
 
 _CUDA_OPERATIONS: dict[str, str | Missing] = {
@@ -105,7 +106,8 @@ _CUDA_OPERATIONS: dict[str, str | Missing] = {
     "clz.u64": "__clzll((i64){p[0]})",
     "brev.u32": "__brev({0})",
     "aligned": "({T})__builtin_assume_aligned({0}, {1})",
-    **{f"copy{size}": f"lw_copy<{size}>({{all}})" for size in _PACKETS},
+    **{f"fetch{n}": f"lw_fetch<{type}>({{all}})" for n, type in _CUDA_PACKETS.items()},
+    **{f"put{n}": f"lw_put<{type}>({{all}})" for n, type in _CUDA_PACKETS.items()},
     "barrier": "__syncthreads()",
     "barrier_count": "__syncthreads_count({0})",
     "syncwarp": "__syncwarp({0})",
@@ -134,7 +136,7 @@ _CUDA_OPERATIONS: dict[str, str | Missing] = {
 
 
 def _cuda_conversion(name: str, result: str, parameter: str, cpu: str, ptx: str) -> str:
-    constraints = {"u16": "h", "float": "f", "double": "d"}
+    constraints = {"u16": "h", "u32": "r", "float": "f", "double": "d"}
     return f"""
 static __device__ __forceinline__ {result} {name}({parameter} x)
 {{
@@ -142,25 +144,38 @@ static __device__ __forceinline__ {result} {name}({parameter} x)
     return {cpu};
 #else
     {result} y;
-    asm("{ptx} %0, %1;" : "={constraints[result]}"(y) : "{constraints[parameter]}"(x));
+    asm("{ptx}" : "={constraints[result]}"(y) : "{constraints[parameter]}"(x));
     return y;
 #endif
 }}"""
 
 
 _HALF_BITS = "__builtin_bit_cast(u16, (_Float16)x)"
+# The bits leave in 32: if one byte of a 16-bit result is stored, ptxas 13.0 converts the number.
+_TO_HALF = "{{ .reg .b16 h, zero; mov.b16 zero, 0; cvt.rn.f16.{} h, %1; mov.b32 %0, {{h, zero}}; }}"
 _CUDA_HELPERS = {
     "lw_from_half": _cuda_conversion(
-        "lw_from_half", "float", "u16", "__builtin_bit_cast(_Float16, x)", "cvt.f32.f16"
+        "lw_from_half", "float", "u16", "__builtin_bit_cast(_Float16, x)", "cvt.f32.f16 %0, %1;"
     ),
-    "lw_to_half": _cuda_conversion("lw_to_half", "u16", "float", _HALF_BITS, "cvt.rn.f16.f32"),
+    "lw_to_half": _cuda_conversion(
+        "lw_to_half", "u32", "float", _HALF_BITS, _TO_HALF.format("f32")
+    ),
     "lw_double_to_half": _cuda_conversion(
-        "lw_double_to_half", "u16", "double", _HALF_BITS, "cvt.rn.f16.f64"
+        "lw_double_to_half", "u32", "double", _HALF_BITS, _TO_HALF.format("f64")
     ),
-    "lw_copy": """
-template <int size> static __device__ __forceinline__ void lw_copy(void *to, const void *from)
+    # The wide access is spelled out: given memcpy alone, some versions of NVRTC move single bytes.
+    "lw_fetch": """
+template <class Packet> static __device__ __forceinline__ void lw_fetch(void *own, void *memory)
 {
-    memcpy(__builtin_assume_aligned(to, size), __builtin_assume_aligned(from, size), size);
+    Packet packet = *(Packet *)memory;
+    memcpy(own, &packet, sizeof packet);
+}""",
+    "lw_put": """
+template <class Packet> static __device__ __forceinline__ void lw_put(void *memory, void *own)
+{
+    Packet packet;
+    memcpy(&packet, own, sizeof packet);
+    *(Packet *)memory = packet;
 }""",
     "lw_stop": """
 #ifdef __LANEWISE_CPU__
@@ -211,7 +226,8 @@ _OPENCL_OPERATIONS: dict[str, str | Missing] = {
     "clz": "(int)clz({0})",
     "aligned": "{p[0]}",
     **{
-        f"copy{n}": "*({S[0]}T *){p[0]} = *({S[1]}T *){p[1]}".replace("T", f"lw_packet{n}")
+        f"{way}{n}": "*({S[0]}T *){p[0]} = *({S[1]}T *){p[1]}".replace("T", f"lw_packet{n}")
+        for way in ("fetch", "put")
         for n in _PACKETS
     },
     "barrier": f"barrier({_BOTH})",

@@ -92,14 +92,16 @@ def _copy_elements(
 
 
 def copy_packet(b: Builder, target: Array, source: Array, total: int) -> None:
-    """Moves bytes in pieces of up to 16, to whose size both arrays are aligned."""
+    """Moves bytes to or from a local array in pieces of up to 16, to which both are aligned."""
     size = min(total & -total, 16)
     target, source = b.reusable(target), b.reusable(source)
     ends = [memory.address(array, U8) for array in (target, source)]
     for start in range(0, total, size):
         step = tree.literal(tree.I32, start)
         to, of = (operation("+", end.type, end, step) if start else end for end in ends)
-        b.effect(f"copy{size}", None, to, of)
+        b.effect(
+            f"{'fetch' if target.pointer.type.space == 'local' else 'put'}{size}", None, to, of
+        )
 
 
 def attribute(b: Builder, owner: Value, name: str) -> Value:
@@ -213,7 +215,6 @@ def _reduce(name: str, b: Builder, array: Value, /) -> Value:
 _REDUCTIONS: dict[str, tuple[Any, Any]] = {
     "sum": (operator.add, 0),
     "prod": (operator.mul, 1),
-    "mean": (None, None),
     "min": (np.minimum, None),
     "max": (np.maximum, None),
     "all": (np.logical_and, True),
