@@ -21,7 +21,7 @@ int main() { greet<<<1, 2>>>(); return cudaDeviceSynchronize(); }
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
-        build = [sys.executable, "-m", "build", "--outdir", home, ROOT]
+        build = [sys.executable, "-m", "build", "--quiet", "--outdir", home, ROOT]
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
         [wheel] = home.glob("*.whl")
         venv.create(home / "env", symlinks=True)

@@ -38,7 +38,7 @@ def cpu_threads() -> int:
 
 
 def cpu_target() -> str | None:
-    """LANEWISE_CPU: the LLVM name of a CPU to compile for in place of this one."""
+    """LANEWISE_CPU: a level, such as x86-64-v3, to compile for in place of this CPU."""
     return os.environ.get("LANEWISE_CPU") or None
 
 

@@ -61,6 +61,15 @@ def test_a_read_only_array_is_never_written(device):
     assert not frozen.any()
 
 
+def test_the_cpu_copies_no_contiguous_host_array(cpu):
+    frozen, out = np.frombuffer(X.tobytes(), np.float32), X * 0
+    gc.collect()
+    cpu.release_memory()
+    kernels(cpu)["add"][4, 32](frozen, X, out, 100)
+    assert cpu.pool.idle_bytes == 0
+    assert_array_equal(out, 2 * X)
+
+
 def test_pitched_arrays_pass_as_raw_pointers(device):
     image = lw.to_device(np.zeros((5, 9), np.float32), pitched=True)
     kernels(device)["rows"][1, 3](image[1:, 2:], image.pitch, 4)

@@ -84,6 +84,7 @@ class HostArrays:
         self._stream = stream
         self._takes_strides = takes_strides
         self._copied: list[_Copied] = []
+        self._read_only: dict[int, NDArray[Any]] = {}
         self._any = False
         for position, argument in enumerate(arguments):
             if isinstance(argument, _HOLDERS):
@@ -93,6 +94,12 @@ class HostArrays:
 
     def __bool__(self) -> bool:
         return self._any
+
+    def protect(self, arguments: list[Any], written: frozenset[int]) -> None:
+        """Whether a raw pointer is really written shows only afterwards, so use copies for that."""
+        for position, data in self._read_only.items():
+            if position in written:
+                arguments[position] = self._copy(position, data)
 
     def upload(self) -> None:
         for _, data, array in self._copied:
@@ -123,16 +130,20 @@ class HostArrays:
         argument = host.plain(argument)
         self._any = True
         device, flags, dtype = self._stream.device, argument.flags, argument.dtype
-        # A raw pointer does not say for sure whether it is written, so it gets a copy of what
-        # must not be.
-        usable = self._takes_strides or (flags.c_contiguous and flags.writeable)
-        if device.backend.is_host and usable and flags.aligned and _is_plain(dtype):
-            address, needs = host.address_of(argument), self._alignments[position : position + 1]
-            if not needs or address % needs[0] == 0:
-                geometry = address, argument.shape, argument.strides
-                return _in_place(device, *geometry, dtype, flags.writeable)
-        array = Array.empty(device, argument.shape, host.native(dtype))
-        self._copied.append(_Copied(position, argument, array))
+        usable = (self._takes_strides or flags.c_contiguous) and flags.aligned and _is_plain(dtype)
+        if not (device.backend.is_host and usable):
+            return self._copy(position, argument)
+        address, needs = host.address_of(argument), self._alignments[position : position + 1]
+        if needs and address % needs[0]:
+            return self._copy(position, argument)
+        writeable = flags.writeable
+        if not (writeable or self._takes_strides):
+            self._read_only[position], writeable = argument, True  # until `protect` knows more
+        return _in_place(device, address, argument.shape, argument.strides, dtype, writeable)
+
+    def _copy(self, position: int, data: NDArray[Any]) -> Array:
+        array = Array.empty(self._stream.device, data.shape, host.native(data.dtype))
+        self._copied.append(_Copied(position, data, array))
         return array
 
     def _keep_aliases(self) -> None:
@@ -154,7 +165,8 @@ class HostArrays:
                 self._share_memory(group)
 
     def _share_memory(self, group: list[Any]) -> None:
-        if all(self._takes_strides or data.flags.c_contiguous for *_, data, _ in group):
+        flags = [data.flags for *_, data, _ in group]
+        if all(each.aligned and (self._takes_strides or each.c_contiguous) for each in flags):
             start = group[0][0] // 16 * 16
             memory = self._stream.device.allocate(max(span[1] for span in group) - start)
             for _, _, address, data, array in group:

@@ -139,6 +139,7 @@ class _Configured:
         if ready is None or ready.launcher is not launcher:
             ready = self._ready[device, types, held] = self._make_ready(launcher, stream, types)
         self._check_shared(device, ready.room - launcher.local_bytes(*arguments))
+        hosts.protect(arguments, ready.written)
         packed = launcher.pack(self.shared_bytes, arguments)
 
         graph = recording.current.get()
