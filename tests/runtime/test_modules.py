@@ -185,3 +185,11 @@ with lw.device("{gpu}"):
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stderr.startswith("lanewise: a kernel accessed an illegal address")
     assert "Traceback" not in done.stderr
+
+
+def test_options_reach_a_gpus_compiler_and_denormals_stay_by_default(gpu):
+    source = "__global__ void halve(float *a) { *a *= 0.5f; }"
+    for options, kept in [([], True), (["--ftz=true"], False), (["--ftz=false"], True)]:
+        data = np.full(1, 1e-40, np.float32)
+        lw.Module(source, options=options)["halve"][1, 1](data)
+        assert bool(data[0]) == kept

@@ -78,11 +78,12 @@ def compile_source(source: Source, capability: tuple[int, int]) -> Compiled:
 def _options(source: Source, target: str) -> Iterator[str]:
     if not any(re.match(r"-arch|--gpu-architecture", option) for option in source.options):
         yield f"--gpu-architecture={target}"
+    yield "--no-cache"  # ours is keyed on every option, and NVRTC's own would only repeat it
     yield "--generate-line-info"  # for profilers and sanitizers; it does not change the code
     if not re.search(r"\bu?int\d+_t\s*[;=]", source.text):  # code for NVRTC may define its own
         yield "--pre-include=lanewise_prelude.h"
     for option in source.options:
-        if not re.fullmatch(r"-O\d|-lineinfo|--generate-line-info", option):
+        if not re.fullmatch(r"-O\d|--?no-cache|-lineinfo|--generate-line-info", option):
             yield re.sub(r"^(--?std=c\+\+)(03|11|14)$", r"\g<1>17", option)
     for folder in (*source.include_dirs, os.getcwd(), *_toolkit_folders()):
         yield f"--include-path={folder}"
