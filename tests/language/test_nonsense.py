@@ -20,8 +20,8 @@ MEMBERS = sorted(
     }
 )
 ATOMS = """
-    a a m m r r[0] i i u x x h z t t flag 0 1 -1 2 0.5 1j 2**70 1e400 None ... 'p' True () lw.float32
-    np.int8 a[i] m[i] r.p range(i) helper np lw.threadIdx f"{x}"
+    a a m m r r[0] i i u x x h z t t flag 0 1 -1 2 0.5 1j 2**70 1e400 None ... 'p' True ()
+    lw.float32    np.int8 a[i] m[i] r.p range(i) helper np lw.threadIdx f"{x}"
 """.split()
 OPERATORS = "+ - * / // % ** << >> & | ^ < == != in is and or".split()
 ARGUMENTS = (

@@ -71,7 +71,8 @@ class Elementwise:
             return
         if not fresh:
             operands = [self._detached(x, out, stream) for x in operands]
-        shape, key = out.shape, [out.type]
+        shape = out.shape
+        key: list[Any] = [out.type]
         for x in operands:
             if type(x) is not Array:
                 key.append(None)

@@ -1,6 +1,9 @@
 """Elementwise work on NumPy arrays: in place on the CPU, and through a pipeline elsewhere."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,14 +11,14 @@ from numpy.typing import NDArray
 
 from lanewise.arrays.elementwise import Elementwise, result_like
 from lanewise.errors import ArgumentError
-from lanewise.runtime import host, interop
+from lanewise.runtime import host, interop, transfers
 from lanewise.runtime.array import Array, StreamLike
 from lanewise.runtime.creation import to_device
 from lanewise.runtime.device import Device
 from lanewise.runtime.host_copy import pieces
 
 CHUNK_BYTES = 32 << 20  # of the largest array, at a time
-_LANES = 3  # chunks in flight: one going up, one computed, one coming down
+_IN_FLIGHT = 3  # chunks: one going up, one computed, one coming down
 
 
 def operand(given: Any) -> Any:
@@ -61,37 +64,37 @@ def run(
         return work.run(placed(out, device), [placed(x, device, stream) for x in operands], stream)
     widest = max(x.itemsize for x in (out, *operands) if hasattr(x, "itemsize"))
     if out.size * widest <= CHUNK_BYTES or any(isinstance(x, Array) for x in operands):
-        return _through_device(work, device, out, operands, stream)
+        return _started(work, device, out, operands, stream)()
 
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
 
     operands = [x.copy() if _is_overtaken(x, out) else x for x in operands]
-    chunks = list(pieces(out.shape, widest, CHUNK_BYTES))
-
-    def lane(first: int) -> None:
-        own = device.stream()
-        for chunk in chunks[first::_LANES]:
-            _through_device(
-                work, device, out[chunk], [_part(x, chunk, out.ndim) for x in operands], own
-            )
-
     device.resolve(stream).synchronize()
-    with ThreadPoolExecutor(_LANES) as pool:
-        list(pool.map(lane, range(_LANES)))
+    streams = [device.stream() for _ in range(_IN_FLIGHT)]
+    # This thread uploads and launches; another fetches results, so the bus is busy both ways.
+    with ThreadPoolExecutor(1) as downloader:
+        coming: deque[Future[Any]] = deque()
+        for chunk, own in zip(pieces(out.shape, widest, CHUNK_BYTES), cycle(streams)):
+            if len(coming) == _IN_FLIGHT:
+                coming.popleft().result()
+            parts = [_part(x, chunk, out.ndim) for x in operands]
+            coming.append(downloader.submit(_started(work, device, out[chunk], parts, own)))
+        for download in coming:
+            download.result()
 
 
-def _through_device(
+def _started(
     work: Elementwise,
     device: Device,
     out: NDArray[Any],
     operands: Sequence[Any],
     stream: StreamLike,
-) -> None:
+) -> Callable[[], None]:
+    """Uploads and launches. What it returns fetches the result."""
     operands = [placed(x, device, stream) for x in operands]
     result = result_like(device, out.shape, host.native(out.dtype), operands)
     work.run(result, operands, stream, fresh=True)
-    result.copy_to_host(out, stream)
-    device.resolve(stream).synchronize()
+    return partial(transfers.download, out, result, device.resolve(stream))
 
 
 def _is_overtaken(x: Any, out: NDArray[Any]) -> bool:

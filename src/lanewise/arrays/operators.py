@@ -37,7 +37,7 @@ def _elementwise(ufunc: np.ufunc, wrap: Any = None) -> Elementwise:
         raise ArgumentError(
             f"device arrays have no np.{ufunc.__name__}; write it with lw.vectorize or as a kernel"
         )
-    return Elementwise(ufunc if wrap is None else lambda *operands: wrap(ufunc(*operands)))
+    return Elementwise(ufunc if wrap is None else lambda *operands: wrap.type(ufunc(*operands)))
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -89,7 +89,7 @@ def _call(ufunc: np.ufunc, operands: list[Any], out: Any) -> Any:
         if not hasattr(x, "dtype") and not (ufunc in _COMPARISONS and wanted[k].kind in "iuO"):
             operands[k] = wanted[k].type(x)
     if out is not None and out.dtype != dtype and dtype.kind in "iu":
-        work = _elementwise(ufunc, dtype.type)
+        work = _elementwise(ufunc, dtype)
     device = choose_device(f"np.{ufunc.__name__}", [*operands, out], None)
     return compute(work, dtype, device, operands, out)
 

@@ -126,9 +126,9 @@ def compute(
         result = result_like(device, shape, dtype, operands) if out is None else out
         work.run(result, operands, stream, fresh=out is None)
         return result
-    result = host.result(device, shape, dtype) if out is None else out
-    hosts.run(work, device, result, operands, stream)
-    return result if shape else result[()]
+    data = host.result(device, shape, dtype) if out is None else out
+    hosts.run(work, device, data, operands, stream)
+    return data if shape else data[()]
 
 
 @overload

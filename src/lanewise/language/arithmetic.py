@@ -169,6 +169,8 @@ def _divide(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number
     y = b.path.facts.refine(y)
     if y.constant == 0:
         return retyped(ZERO, kind)
+    if symbol == "%" and x.low < 0 < y.low and x.low + y.low >= 0:  # as in (i - 1) % n
+        x = _ring("+", x, y, INT) if U32.holds(0, x.high + y.high) else x
     if x.low >= 0 and y.low >= 0:
         if symbol == "%":
             left = compute("%", kind, 0, min(x.high, y.high - 1), x, y)
@@ -202,8 +204,8 @@ def truncated(symbol: str, x: Number, y: Number) -> Number:
     """C's ``/`` or ``%``, for a divisor that is neither 0 nor -1."""
     type = I32 if I32.holds(min(x.low, y.low), max(x.high, y.high)) else I64
     expr = operation(symbol, type, cast(x.expr, type), cast(y.expr, type))
-    largest = min(max(-x.low, x.high) if symbol == "/" else max(-y.low, y.high), type.limits[1])
-    return Number(expr, *INT, -largest - 1, largest)
+    largest = max(-x.low, x.high) if symbol == "/" else max(-y.low, y.high) - 1
+    return Number(expr, *INT, max(-largest, type.limits[0]), min(largest, type.limits[1]))
 
 
 def _shift(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:

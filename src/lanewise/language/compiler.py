@@ -25,6 +25,7 @@ from lanewise.language.parameters import ArrayArgument, Parameter, Parameters, P
 from lanewise.language.printer import Printer
 from lanewise.language.program import Capture, Launch, Program, Target
 from lanewise.language.simplify import simplify
+from lanewise.language.sizes import Premises
 from lanewise.language.tree import Function
 from lanewise.language.values import NONE, Array, Complex, DType, Number, Refusal, Value, as_integer
 
@@ -43,6 +44,7 @@ class Request:
     launch: Launch = Launch()  # noqa: RUF009
     plan: Plan | None = None  # for `forall`
     signature: types.Signature | None = None
+    sample: Sequence[Any] | None = None  # for `Premises`
     is_early: bool = False  # a check as the function is defined
 
 
@@ -93,7 +95,7 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
         keep_together(kernel, dialect, math.prod(request.launch.block or (1024,)))
         simplify(kernel)
     parameters = unit.finish(kernel)
-    printer = Printer(dialect, kernel)
+    printer = Printer(dialect, kernel, unrolls=request.target.is_gpu)
     source, stored = printer.source(), flow.written(kernel)
     if unit.program.premises.slack:
         premises = unit.program.premises.text(lambda path: ascii(unit.parameters.names[path])[1:-1])
@@ -145,7 +147,13 @@ class _Unit:
 
     def __init__(self, request: Request, describe: Callable[[Any], ArrayArgument | None]) -> None:
         self.request, self.describe = request, describe
-        self.program = Program(request.target, request.launch, self._capture, request.is_early)
+        self.program = Program(
+            request.target,
+            request.launch,
+            self._capture,
+            Premises(request.sample),
+            request.is_early,
+        )
         function = request.function
         self.definition = calls.definition_of(self.program, function.py_func, function.lines)
         self.options = Options()._replace(**function.options)
@@ -189,9 +197,17 @@ class _Unit:
             body = Function(
                 f"{body.name}_forall", body.location, [], arrays=list(b.arrays.values())
             )
+        self._fix_widths()
         body.body = self.prologue.block + body.body
         body.arrays += self.program.shared.values()
         return body
+
+    def _fix_widths(self) -> None:
+        for size, width in self.program.premises.widths().items():
+            extent = self.parameters.arrays[size.path][1].shape[size.axis or 0]
+            for statement in self.prologue.block:
+                if statement.results == tree.reads(extent.expr):
+                    statement.operands = [tree.literal(extent.type, width)]
 
     def _arguments(self, start: int) -> dict[str, Value]:
         function, given = self.request.function, self.request.arguments[start:]

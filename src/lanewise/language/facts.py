@@ -26,6 +26,13 @@ class Known(NamedTuple):
 class Facts:
     ranges: dict[Expr, Known] = field(default_factory=dict)
     ordered: frozenset[tuple[Expr, Expr]] = frozenset()  # pairs (a, b) with a < b
+    positions: dict[tuple[Expr, Expr], Number] = field(default_factory=dict)  # of checked indices
+
+    def position(self, index: Number, extent: Number) -> Number | None:
+        return self.positions.get((_key(index), _key(extent)))
+
+    def with_position(self, index: Number, extent: Number, position: Number) -> Facts:
+        return replace(self, positions={**self.positions, (_key(index), _key(extent)): position})
 
     def refine(self, value: V) -> V:
         """The value, with the narrowest range that is known for it here."""
@@ -62,7 +69,7 @@ class Facts:
                 facts._bound(b, a.low + gap, b.high)
                 if gap:
                     ordered.add((_key(a), _key(b)))
-        return Facts(facts.ranges, frozenset(ordered))
+        return Facts(facts.ranges, frozenset(ordered), self.positions)
 
     def _bound(self, value: Number, low: int, high: int, *ceilings: Size) -> None:
         if value.constant is None:
@@ -88,7 +95,13 @@ def shared_by(paths: Sequence[Facts]) -> Facts:
             )
             for key, a, b in pairs
         }
-    return Facts(ranges, first.ordered.intersection(*(other.ordered for other in others)))
+    ordered = first.ordered.intersection(*(other.ordered for other in others))
+    positions = first.positions.items()
+    return Facts(
+        ranges,
+        ordered,
+        {k: p for k, p in positions if all(o.positions.get(k) is p for o in others)},
+    )
 
 
 def _key(value: Number) -> Expr:

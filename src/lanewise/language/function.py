@@ -26,23 +26,20 @@ class Options(NamedTuple):
 class DeviceFunction:
     """A function that kernels call. Options that it does not set are its caller's."""
 
-    py_func: FunctionType
-    lines: list[str]
-
     def __init__(
         self, function: Any, signatures: tuple[Signature, ...] = (), **options: bool
     ) -> None:
-        wrapped = function if isinstance(function, DeviceFunction) else None
+        wrapped: Any = function if isinstance(function, DeviceFunction) else None
         function = wrapped.py_func if wrapped else function
         if not isinstance(function, FunctionType):
             raise ArgumentError(f"expected a Python function, not {type(function).__name__}")
         update_wrapper(self, function, updated=())
-        self.py_func = function
+        self.py_func: Any = function
         self.name = function.__name__
         self.declared = signatures
         self.options = options
         # Read now: by the first launch the file may have been edited.
-        self.lines = wrapped.lines if wrapped else lines_of(function)
+        self.lines: list[str] = wrapped.lines if wrapped else lines_of(function)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         """Runs the function as ordinary Python."""

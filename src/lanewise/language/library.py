@@ -34,10 +34,12 @@ def floor_divide(a: Any, b: Any) -> Any:
 
 
 def modulo(a: Any, b: Any) -> Any:
+    if 0 <= a < b:  # as it mostly is for a neighbour on a ring, and division is slow
+        return a
     if b == -1:
         return 0
     left = remainder(a, b)
-    return left + b if left != 0 and (left < 0) != (b < 0) else left
+    return left + b if (left < 0 if b > 0 else left > 0) else left
 
 
 def floor_divide_unsigned(a: Any, b: Any) -> Any:

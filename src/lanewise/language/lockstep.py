@@ -217,7 +217,7 @@ class _Rewriter:
             advanced = operation("+", counter.type, read(counter), step)
             body.append(_when(at, read(active), _set(at, counter, advanced)))
         anyone = Variable("anyone", BOOL)
-        vote = [read(self.unit.votes), read(self.unit.round), read(active)]
+        vote: list[Expr] = [read(self.unit.votes), read(self.unit.round), read(active)]
         head = [
             _when(
                 at,

@@ -112,8 +112,9 @@ def subscript(b: Builder, array: Array, index: Value, name: str) -> Array:
             raise Refusal(f"`{name}` has {len(names)} fields")
         return field(array, names[place])
     items = _one_for_each_axis(array, as_parts(index), name)
-    items = [b.reusable(item) for item in items]
-    offset, axes, tests, reported, contiguous = array.offset, [], [], [], array.contiguous
+    items = [b.reusable(x if x == NONE or isinstance(x, Slice) else _as_index(x)) for x in items]
+    check = _IndexCheck(b, array, items, name)
+    offset, axes, contiguous = array.offset, [], array.contiguous
     remaining = iter(_axes(array))
     for item in items:
         if item == NONE:
@@ -128,15 +129,10 @@ def subscript(b: Builder, array: Array, index: Value, name: str) -> Array:
             axes.append((length, inside(array.large, "*", step, stride)))
         else:
             contiguous &= not axes
-            given = _as_index(item)
-            position = wrapped(b, given, extent)
-            tests.append(_in_range(b, position, extent) if b.boundscheck else constant(True))
-            reported.append(given)
             # Past the check it is in range, and 32 bits will do unless the array is large.
-            position = _at_most(position, max(extent.high - 1, 0))
+            position = _at_most(check.position(as_number(item), extent), max(extent.high - 1, 0))
         offset = _advanced(array, offset, position, stride)
-    if b.boundscheck and tests:
-        _check_index(b, every(*tests), array, items, reported, name)
+    check.finish()
     return _view(array, offset, axes, contiguous=contiguous)
 
 
@@ -168,26 +164,58 @@ def wrapped(b: Builder, index: Number, extent: Number) -> Number:
     return b.reusable(as_number(position))
 
 
-def _in_range(b: Builder, position: Number, extent: Number) -> Number:
-    """The test that is left to make on the device."""
-    test = below(b, position, extent)
-    limit = extent.exactly or (extent.constant is not None and Size(None, plus=extent.constant))
-    ceilings = position.ceilings if position.constant is None else (Size(None, plus=position.low),)
-    if test.constant is None and position.low >= 0 and limit:
-        return constant(True) if b.program.premises.ensure_below(ceilings, limit) else test
-    return test
+class _IndexCheck:
+    """Checks the indices of one subscript, with as few tests on the device as will do."""
 
+    def __init__(self, b: Builder, array: Array, items: list[Value], name: str) -> None:
+        self.b, self.array, self.items = b, array, items
+        self.name = name.replace("{", "{{").replace("}", "}}")
+        self.tests: list[Number] = []
 
-def _check_index(
-    b: Builder, test: Number, array: Array, items: list[Value], given: list[Number], name: str
-) -> None:
-    name = name.replace("{", "{{").replace("}", "}}")
-    if array.ndim > _REPORTED:
-        return b.check(test, IndexError, f"an index is out of bounds for `{name}`")
-    marks = [_mark(item) for item in items]
-    shape = ", ".join(["{}"] * array.ndim) + "," * (array.ndim == 1)
-    message = f"`{name}[{', '.join(marks)}]` is out of bounds: `{name}` has shape ({shape})"
-    b.check(test, IndexError, message, *given, *array.shape)
+    def position(self, index: Number, extent: Number) -> Number:
+        b = self.b
+        if not b.boundscheck:
+            return wrapped(b, index, extent)
+        if index.low >= 0 or index.high < 0:
+            position = wrapped(b, index, extent)
+            self.tests.append(self._in_range(position, extent))
+            return position
+        if known := b.path.facts.position(index, extent):
+            return known
+
+        # Few indices are negative, so the test that the others need anyway also finds those.
+        def from_the_end() -> Value:
+            position = b.reusable(binary(b, "+", index, extent))
+            self._fail_unless(every(compare(b, "<", index, ZERO), compare(b, ">=", position, ZERO)))
+            return _at_most(position, max(extent.high - 1, 0))
+
+        position = b.choose(
+            below(b, index, extent), lambda: b.path.facts.refine(index), from_the_end
+        )
+        position = b.frozen(as_number(position))
+        b.path.facts = b.path.facts.with_position(index, extent, position)
+        return position
+
+    def _in_range(self, position: Number, extent: Number) -> Number:
+        test = below(self.b, position, extent)
+        limit = extent.exactly or (extent.constant is not None and Size(None, plus=extent.constant))
+        if test.constant is None and position.low >= 0 and limit:
+            ceilings = (*position.ceilings, Size(None, plus=position.high))
+            return constant(True) if self.b.program.premises.ensure_below(ceilings, limit) else test
+        return test
+
+    def finish(self) -> None:
+        self._fail_unless(every(*self.tests))
+
+    def _fail_unless(self, test: Number) -> None:
+        array, name = self.array, self.name
+        if array.ndim > _REPORTED:
+            return self.b.check(test, IndexError, f"an index is out of bounds for `{name}`")
+        marks = ", ".join(map(_mark, self.items))
+        shape = ", ".join(["{}"] * array.ndim) + "," * (array.ndim == 1)
+        message = f"`{name}[{marks}]` is out of bounds: `{name}` has shape ({shape})"
+        given = (item for item in self.items if isinstance(item, Number))
+        self.b.check(test, IndexError, message, *given, *array.shape)
 
 
 def _mark(item: Value) -> str:

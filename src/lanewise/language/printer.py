@@ -73,8 +73,9 @@ def _unique(base: str, taken: set[str]) -> str:
 class Printer:
     """Prints one kernel with the functions it calls."""
 
-    def __init__(self, dialect: Dialect, kernel: Function) -> None:
+    def __init__(self, dialect: Dialect, kernel: Function, unrolls: bool) -> None:
         self.dialect = dialect
+        self.unrolls = unrolls  # a GPU needs that to keep arrays in registers; a CPU does not
         self.kernel = kernel
         self.implicit = flow.implicit_parameters(kernel)
         self.sites: dict[tree.Site, int] = {}
@@ -220,7 +221,7 @@ class _FunctionPrinter:
         end = "}"
         if isinstance(statement, tree.For):
             counter, (start, test, step) = statement.results[0], operands
-            if _indexes_registers(statement):
+            if self.unit.unrolls and _indexes_registers(statement):
                 self.line(None, depth, "#pragma unroll")
             advance = "++" if step == "1" else f" += {step}"
             head = (

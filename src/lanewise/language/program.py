@@ -33,6 +33,7 @@ class Target(NamedTuple):
 
     name: str
     dialect: Dialect
+    is_gpu: bool = False
 
 
 class Launch(NamedTuple):
@@ -80,6 +81,7 @@ class Program:
     target: Target
     launch: Launch
     capture_array: Callable[[Any], Array | None]  # makes a hidden argument of an array
+    premises: Premises
     is_early: bool = False  # before any launch, so that names may still come to be defined
     captures: dict[Any, Capture] = field(default_factory=dict)
     instances: dict[Any, Any] = field(default_factory=dict)  # the device functions so far
@@ -95,7 +97,6 @@ class Program:
     def __post_init__(self) -> None:
         self.fault = Variable("fault", Address(U32, "global"), fixed=True)
         self.shared_bytes = Variable("shared_bytes", I32, fixed=True)
-        self.premises = Premises(self.launch.takes_premises)
         self._tables: dict[Any, NDArray[Any]] = {}
 
     def lookup(self, host: FunctionType, name: str) -> Value:

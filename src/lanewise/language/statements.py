@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,7 +17,7 @@ from lanewise.language.liveness import live_at_loops, names_in
 from lanewise.language.numbers import INT, cast, constant
 from lanewise.language.program import Program
 from lanewise.language.source import Definition
-from lanewise.language.tree import BOOL, I64, operation
+from lanewise.language.tree import BOOL, I32, I64, U32, operation
 from lanewise.language.values import (
     NONE,
     Array,
@@ -29,6 +30,21 @@ from lanewise.language.values import (
 )
 
 Loop = ast.While | ast.For
+
+
+_WORTH_UNROLLING = 3000  # syntax nodes
+
+
+class _Widened(Exception):
+    """A loop's integer, such as a sum of bytes, needs 64 bits unless the loop is unrolled."""
+
+
+def _is_wide(value: Value | None) -> bool:
+    return (
+        isinstance(value, Number)
+        and not value.is_float
+        and numbers.room_for(value.low, value.high) not in (I32, U32)
+    )
 
 
 @dataclass
@@ -44,6 +60,7 @@ class Statements(Expressions):
         super().__init__(program, definition, options)
         self.returns: list[tuple[tree.Return, Value]] = []
         self.is_kernel = False
+        self._copies = 1  # of the code at hand, that the enclosing unrolled loops make
         self._jumps = Jumps()
         self._live = live_at_loops(definition.body)
 
@@ -227,10 +244,19 @@ class Statements(Expressions):
             iterable = Range((ZERO, self.frozen(length), ONE))
         start, stop, step = map(self.path.facts.refine, iterable.parts)
         forwards, backwards = step.low >= 0, step.high <= 0
-        low = start.low if forwards else min(start.low, stop.low + 1)
-        high = start.high if backwards else max(start.high, stop.high - 1)
-        ends = (low + min(step.low, 0), high + max(step.high, 0), stop.low, stop.high)
-        type = numbers.room_for(min(*ends, step.low), max(*ends, step.high)) or I64
+        # The counter's range inside the body. Its type must also hold the first and last values.
+        lows, highs = [start.low, stop.low + 1], [stop.high - 1, start.high]
+        low, high = (
+            (lows[0], highs[0])
+            if forwards
+            else (lows[1], highs[1])
+            if backwards
+            else (min(lows), max(highs))
+        )
+        low, high = min(low, high), max(low, high)  # the other way round if the body never runs
+        ends = [low + min(step.low, 0), high + max(step.high, 0)]
+        ends += [end for bound in (start, stop, step) for end in (bound.low, bound.high)]
+        type = numbers.room_for(min(ends), max(ends)) or I64
         variable = self.temporary(type)
         counter = Number(tree.read(variable), *INT, low, high, start.ceilings * backwards)
         up, down = (operation(s, BOOL, counter.expr, cast(stop.expr, type)) for s in "<>")
@@ -243,10 +269,26 @@ class Statements(Expressions):
                 self.assume(("<" if forwards else ">", counter, stop))
             self.assign(node.target, item(self.path.facts.refine(counter)))
 
-        self._repeat(node, tree.For(self.location, limits, results=[variable]), begin)
+        trips = (
+            sequences.range_length(self, iterable).constant
+            if start.constant is not None and stop.constant is not None and step.constant
+            else None
+        )
+        size = (trips or math.inf) * self._copies * sum(1 for _ in ast.walk(node))
+        try:
+            loop = tree.For(self.location, limits, results=[variable])
+            self._repeat(node, loop, begin, may_unroll=size <= _WORTH_UNROLLING)
+        except _Widened:
+            self._unroll(
+                node, constant(trips), lambda k: item(sequences.sequence(self, iterable).item(k))
+            )
 
     def _repeat(
-        self, node: Loop, loop: tree.Statement, begin: Callable[[list[Path]], None]
+        self,
+        node: Loop,
+        loop: tree.Statement,
+        begin: Callable[[list[Path]], None],
+        may_unroll: bool = False,
     ) -> None:
         """Lowers the body again and again, until its variables have types that it preserves."""
         entry, version, live = self.path, object(), self._live[node]
@@ -275,6 +317,13 @@ class Statements(Expressions):
             paths = [Path([], top, entry.facts), *map(carried, ends)]
             if (wider := self.joined(paths, version, widen=True)) == top:
                 break
+            if may_unroll and any(
+                _is_wide(v) and not _is_wide(entry.names.get(n)) for n, v in wider.items()
+            ):
+                self.path = entry
+                self._jumps.breaks.clear()
+                del self.returns[returns:]
+                raise _Widened
             top = wider
         self.arrive(entry, top)
         entry.block.append(loop)
@@ -305,7 +354,8 @@ class Statements(Expressions):
             self._either(compare(self, ">=", position, length), skip, lambda: None)
             self.assign(node.target, item(position))
 
-        outer = self.unrolled
+        outer, copies = self.unrolled, self._copies
+        self._copies *= length.high
         try:
             for position in range(length.high):
                 self.unrolled = (*outer, position)
@@ -315,7 +365,7 @@ class Statements(Expressions):
                 for path in self._jumps.continues:
                     path.block.append(tree.Leave(self.location, region=region))
         finally:
-            self.unrolled = outer
+            self.unrolled, self._copies = outer, copies
 
 
 def _may_act(node: ast.expr, kinds: type | tuple[type, ...] = (ast.Call, ast.NamedExpr)) -> bool:

@@ -43,7 +43,9 @@ def target_of(device: Device, language: str | None = None) -> Target:
     language = language or properties.languages[0]
     features = properties.features if language == properties.languages[0] else {"float64"}
     return Target(
-        f"{properties.name} ({device})", dialects.for_device(language, frozenset(features))
+        f"{properties.name} ({device})",
+        dialects.for_device(language, frozenset(features)),
+        "gpu" in features,
     )
 
 
@@ -80,6 +82,7 @@ def translate(
     captured: CapturedArrays,
     launch: Launch = Launch(),  # noqa: B008
     plan: Plan | None = None,
+    sample: Sequence[Any] | None = None,
 ) -> Translation:
     rank, names = len(plan.axes) if plan else 0, parameter_names(function)
     arguments = [describe(kind, "the shape") for kind in kinds[:rank]]
@@ -94,7 +97,7 @@ def translate(
                 + " or ".join(map(repr, function.declared))
             )
         arguments[rank:] = map(narrowed_to, arguments[rank:], signature.parameters)
-    request = Request(function, tuple(arguments), target, launch, plan, signature)
+    request = Request(function, tuple(arguments), target, launch, plan, signature, sample)
     return compiler.translate(request, captured.describe)
 
 
@@ -121,17 +124,24 @@ def check_declared(kernel: DeviceFunction) -> None:
 
 
 def specialize(
-    function: DeviceFunction, device: Device, kinds: Types, launch: Launch, plan: Plan | None
+    function: DeviceFunction,
+    device: Device,
+    kinds: Types,
+    launch: Launch,
+    plan: Plan | None,
+    sample: Sequence[Any],
 ) -> Compiled:
     target, captured = target_of(device), CapturedArrays(device)
-    translation = translate(function, kinds, target, captured, launch, plan)
+    translation = translate(
+        function, kinds, target, captured, launch, plan, sample if launch.takes_premises else None
+    )
     dialect, parameters = target.dialect, translation.parameters
     source = interface.Source(
         translation.source,
         device.properties.languages[0],
         f"<{function.name}>",
         dialect.options,
-        boundscheck=function.options.get("boundscheck", True),
+        boundscheck=False,  # an index that has passed its own check is inside the allocation
     )
     explain = _explainers.setdefault(
         translation.tag, partial(reporting.explain, function.name, translation.sites)

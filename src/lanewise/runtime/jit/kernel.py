@@ -15,7 +15,7 @@ from lanewise.language.elements import Plan, Survey
 from lanewise.language.function import DeviceFunction
 from lanewise.language.program import Launch
 from lanewise.runtime.arguments import HostArrays, choose_device, import_foreign
-from lanewise.runtime.array import StreamLike
+from lanewise.runtime.array import Array, StreamLike
 from lanewise.runtime.device import Device
 from lanewise.runtime.jit import argument_types, compiled, forall
 from lanewise.runtime.kernel import Kernel, Types
@@ -51,6 +51,7 @@ class PythonKernel(Kernel, DeviceFunction):
         self._foralls: dict[Any, Callable[..., None]] = {}
         self._surveys: dict[Any, tuple[Survey, Callable[[], bool] | None]] = {}
         self._latest = ""
+        self._sample: Sequence[Any] = ()  # the sizes in the launch that is being prepared
 
     def type_of(self, argument: Any) -> ArgumentType:
         return argument_types.type_of(argument)
@@ -63,10 +64,13 @@ class PythonKernel(Kernel, DeviceFunction):
         for position, argument in enumerate(arguments):
             if isinstance(argument, np.void):  # a record is a view, so stores to it must land
                 arguments[position] = np.asarray(argument)
+        self._sample = _sizes(arguments)
 
     def specialize(self, device: Device, types: Types, variant: Any) -> compiled.Compiled:
         try:
-            result = compiled.specialize(self, device, types, variant or Launch(), self.plan)
+            result = compiled.specialize(
+                self, device, types, variant or Launch(), self.plan, self._sample
+            )
         except CompileError as error:
             raise error.with_traceback(None) from None  # its message has the user's line
         self._latest = result.translation.source
@@ -106,7 +110,7 @@ class PythonKernel(Kernel, DeviceFunction):
             device, staged = self.staged(arguments)
             kinds = tuple(map(self.type_of, staged))
             target, captured = compiled.target_of(device, language), compiled.CapturedArrays(device)
-            source = compiled.translate(self, kinds, target, captured).source
+            source = compiled.translate(self, kinds, target, captured, sample=self._sample).source
         return source if lines else re.sub(r"(?m)^#line .*\n", "", source)
 
     def survey(
@@ -134,6 +138,13 @@ class PythonKernel(Kernel, DeviceFunction):
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}>"
+
+
+def _sizes(arguments: Sequence[Any]) -> list[Any]:
+    return [
+        x.shape if isinstance(x, Array | np.ndarray) else _sizes(x) if isinstance(x, tuple) else x
+        for x in arguments
+    ]
 
 
 def chosen_options(given: dict[str, Any]) -> dict[str, bool]:
