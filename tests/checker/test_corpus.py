@@ -8,7 +8,6 @@ a comment `launch:` above it says otherwise, and its arguments by their names, f
 import contextlib
 import functools
 import re
-
 from pathlib import Path
 from typing import NamedTuple
 

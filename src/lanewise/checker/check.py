@@ -117,7 +117,7 @@ class Check(Session):
         if not checker.begin(answer):
             raise OutOfMemory("the checker cannot reserve address space for its tables")
         try:
-            launch(arguments)
+            launch(arguments + running.shadows.limits(len(arguments)))
         except KernelFault as fault:
             self.faulted(fault)
             raise
@@ -140,7 +140,7 @@ class _Launch:
     def answer(self, question: int, address: int) -> int:
         try:
             if question == Question.REGION:
-                self.shadows.describe(address)
+                self.shadows.describe(native.Region.from_address(address))
                 return 0
             site, block, size_or_block, thread = (ctypes.c_uint64 * 4).from_address(address)
             if question == Question.FREEING:

@@ -16,12 +16,17 @@ from lanewise.checker.origins import (
 )
 from lanewise.checker.prepare import prepare
 from lanewise.checker.roles import allocations
-from lanewise.ir import types
+from lanewise.ir import ssa, types
 from lanewise.ir.model import Function, Module
 from lanewise.ir.parser import parse
-from lanewise.vectorizer import abi, layout, variables, waits
+from lanewise.vectorizer import abi, accesses, layout, ops, ranges, variables, waits
+from lanewise.vectorizer.divergence import Divergence
+from lanewise.vectorizer.emit.kernel import emit_kernel
 from lanewise.vectorizer.emit.lanes import Unit
+from lanewise.vectorizer.layout import Dim3
 from lanewise.vectorizer.pipeline import Compilation
+from lanewise.vectorizer.polls import add_polls
+from lanewise.vectorizer.regions import split_regions
 from lanewise.vectorizer.specialize import specialize
 
 
@@ -48,7 +53,7 @@ class _Instrumented(Compilation):
 
 
 class Checked(_Instrumented):
-    """Each thread is a fiber, so that the checker sees threads one at a time."""
+    """The checker sees one thread at a time."""
 
     def read(self, ir: str) -> Module:
         # With every call inlined, taints need not cross calls, and a barrier has one caller.
@@ -67,22 +72,50 @@ class Checked(_Instrumented):
             for name, variable in module.globals.items()
             if variable.space == variables.SHARED_SPACE
         ]
-        self.notes["stored"] = _stored_arguments(self.functions)
+        stored = self.notes["stored"] = _stored_arguments(self.functions)
+        *places, total = abi.offsets(abi.slots(module.functions[self.request.kernel]))
+        self.limits = {
+            at + 8: total + at for at in places if stored is not None and at not in stored
+        }
         return module
 
     def lower(self, module: Module) -> list[Function]:
         return self.functions
 
     def in_lock_step(self, functions: list[Function], prints: bool) -> tuple[Unit, list[str]]:
-        raise waits.NeedsFibers("it is being checked")
+        """Loops are several times quicker than fibers, but serve only barriers that cannot fail."""
+        block, kernel = self.request.block, ssa.clone(functions[0])
+        if functions[1:] or any(inst.op in ops.COLLECTIVES for inst in kernel.instructions()):
+            raise waits.NeedsFibers("the checker follows calls and warps in fibers")
+        waiting = self.instrument([kernel], steps=block)
+        accesses.interleave_locals(kernel)
+        whole = Divergence(ssa.close_loops(kernel), None)
+        ranges.annotate(whole.flow, block, self.request.huge)
+        add_polls(kernel)
+        regions = split_regions(kernel, whole)
+        if waiting or not all(region.full for region in regions):
+            raise waits.NeedsFibers("threads may wait for each other at different places")
+        unit = Unit(self.request.target, layout.single(block), False, fibers=False)
+        shapes = [Divergence(region.flow, unit.layout) for region in regions]
+        return unit, [emit_kernel(unit, regions, shapes, False)]
 
     def as_fibers(self, functions: list[Function]) -> tuple[Unit, list[str]]:
         unit = Unit(self.request.target, layout.single(self.request.block), False, fibers=True)
-        passes = [Instrumenter(self.probes, f, is_kernel=f is functions[0]) for f in functions]
+        self.instrument(functions, steps=None)
+        return unit, [self.scalar(unit, f, is_kernel=f is functions[0]) for f in functions]
+
+    def instrument(self, functions: list[Function], steps: Dim3 | None) -> bool:
+        """True if a thread may wait for another in a loop."""
+        passes = [
+            Instrumenter(
+                self.probes, f, is_kernel=f is functions[0], limits=self.limits, steps=steps
+            )
+            for f in functions
+        ]
         for each in passes:
             each.run()
         self.notes["hands_off"] = any(each.hands_off for each in passes)
-        return unit, [self.scalar(unit, f, is_kernel=f is functions[0]) for f in functions]
+        return any(each.waits for each in passes)
 
 
 class Profiled(_Instrumented):

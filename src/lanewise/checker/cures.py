@@ -3,7 +3,7 @@
 _WORDS = {
     "cuda": {
         "barrier": "__syncthreads()",
-        "warp": ", or __syncwarp() since both are in one warp",
+        "warp": "__syncwarp() or __syncthreads()",
         "atomic": "atomicAdd",
         "fence": "__threadfence()",
         "block_fence": "__threadfence_block()",
@@ -15,7 +15,7 @@ _WORDS = {
     },
     "opencl": {
         "barrier": "barrier({space})",
-        "warp": "",
+        "warp": "barrier({space})",
         "atomic": "atomic_add",
         "fence": "mem_fence(CLK_GLOBAL_MEM_FENCE)",
         "block_fence": "mem_fence(CLK_LOCAL_MEM_FENCE)",
@@ -27,7 +27,7 @@ _WORDS = {
     },
     "python": {
         "barrier": "lw.syncthreads()",
-        "warp": ", or lw.syncwarp() since both are in one warp",
+        "warp": "lw.syncwarp() or lw.syncthreads()",
         "atomic": "lw.atomic.add",
         "fence": "lw.threadfence()",
         "block_fence": "lw.threadfence_block()",
@@ -44,7 +44,7 @@ _CURES = {
     "fixed bounds": "check the index against the declared size, and that against the block's",
     "dynamic size": "give the dynamic shared memory's size in bytes {dynamic}",
     "padding": "keep the column below the width, and step from row to row by the pitch in bytes",
-    "misaligned": "cast only addresses that are multiples of the type's size, or use narrower types",
+    "misaligned": "cast only addresses that are multiples of the type's size, or use a smaller one",
     "freed": "free memory only after its last use",
     "double free": "free each allocation once, and set the pointer to null when you do",
     "bad free": "pass exactly the pointer that was allocated, to the matching function",
@@ -54,7 +54,8 @@ _CURES = {
     "unset shared": "have every element that is read written first: shared memory is not zeroed",
     "update": "make the update atomic, as with {atomic}, or give each thread its own element",
     "writes": "let only one thread store here, or put {barrier} between the stores",
-    "block race": "put {barrier} between the two accesses{warp}",
+    "warp race": "put {warp} between the two accesses: a warp need not run in step",
+    "block race": "put {barrier} between the two accesses",
     "block hand-off": "put {barrier} between the two; or, if an atomic guards the data, "
     "put {block_fence} between the access and that atomic",
     "grid writes": "let only one thread store here, or combine the values with an atomic",

@@ -14,8 +14,9 @@ from lanewise.checker.shadows import Argument, pitch_of
 from lanewise.errors import Index3
 from lanewise.ir.types import signed
 
-_NULL_PAGES = 1 << 20
-_NEAR = 256  # bytes: a loaded pointer further than this from any allocation is not the device's
+_PAGES = 1 << 20  # bytes that an index may plausibly add to a pointer
+_ONE_BASED = 16  # bytes that an argument may point before its allocation
+_NEAR = 64  # bytes: a loaded pointer further than this from any allocation is not the device's
 _BETWEEN = ("two threads of one warp", "two warps of one block", "two blocks")
 _ATOMIC = (Access.UPDATE, Access.POLL)
 
@@ -69,9 +70,10 @@ class Explainer:
             fault, lines = Fault(report.fault), {self.site(report.site)[:2]}
             if fault == Fault.RACE:
                 lines.add(self.site(report.other_site)[:2])
-            follows = fault in (Fault.SUBSCRIPT, Fault.UNWRITTEN, Fault.RACE) and lines & outside
+            may_follow = fault in (Fault.SUBSCRIPT, Fault.UNWRITTEN, Fault.RACE)
+            follows = may_follow and bool(lines & outside)
             if fault == Fault.UNWRITTEN and self.site(report.site).action != "shuffle":
-                follows = follows or lines & blamed or (torn and self.is_shared(report))
+                follows |= bool(lines & blamed) or (torn and self.is_shared(report))
             if fault in (Fault.OUTSIDE, Fault.SUBSCRIPT) and not follows:
                 outside |= lines
             if not follows:
@@ -141,25 +143,36 @@ class Explainer:
         action, memory = self.site(report.site).action, self.memory(report)
         landed = self.allocations.find(report.address)
         offset = signed(report.address - report.start, 64)
-        far = not -_NEAR <= offset < report.size + _NEAR
-        if not report.start or (far and memory.variable is None):
-            return self._freed(report) if landed and landed.freed else self._stray(report)
-        if landed and landed.freed and memory.variable is None:
+        # A pointer that is in no allocation has been given the bounds of the nearest one.
+        adrift = memory.variable is None and not -_NEAR <= offset < report.size + _NEAR
+        stray = not report.start or adrift or self._stray_argument(report)
+        if landed and landed.freed and (stray or memory.variable is None):
             return self._freed(report)
+        if stray:
+            return self._stray(report)
         side = "before the start" if offset < 0 else "past the end"
         remedy = {"global": "bounds", "dynamic": "dynamic size"}.get(memory.space, "fixed bounds")
         message = f"{action} {side} of {memory.title}"
         return self.about("out-of-bounds", message, report, memory, remedy)
 
+    def _stray_argument(self, report: Any) -> Argument | None:
+        """The argument that the access went through, if it points into no allocation."""
+        given = [a for a in self.arguments if a.kind == "pointer" and a.start == report.start]
+        wanted = self.site(report.site).variable
+        given.sort(key=lambda a: (a.name != wanted, abs(a.address - report.address)))
+        if not given or (
+            given[0].name != wanted and abs(given[0].address - report.address) > _PAGES
+        ):
+            return None
+        inside = (
+            given[0].start and -_ONE_BASED <= given[0].address - given[0].start <= given[0].size
+        )
+        return None if inside else given[0]
+
     def _stray(self, report: Any) -> Finding:
         """An access through a pointer that leads into no allocation."""
-        site, null = self.site(report.site), signed(report.address, 64) < _NULL_PAGES
-        strays = [a for a in self.arguments if a.kind == "pointer" and not a.start]
-        nearest = min(strays, key=lambda a: abs(a.address - report.address), default=None)
-        named = nearest and (
-            nearest.name == site.variable or abs(nearest.address - report.address) < _NULL_PAGES
-        )
-        name = nearest.name if nearest and named else None
+        site, null = self.site(report.site), abs(signed(report.address, 64)) < _PAGES
+        name = argument.name if (argument := self._stray_argument(report)) else None
         what = "is null" if null else "is not device memory, but probably the host's"
         message = f"{site.action} through {f'`{name}`, which' if name else 'a pointer that'} {what}"
         kind: Kind = "out-of-bounds" if null else "host-pointer"
@@ -230,11 +243,6 @@ class Explainer:
         what = "writes of different values" if actions == ["write"] * 2 else " and ".join(actions)
         message = f"data race on {memory.title} between {_BETWEEN[scope]}: {what}"
         remedy = self.cure(self._race_cure(report, actions), shared)
-        remedy = (
-            remedy.partition(", or __syncwarp")[0].partition(", or lw.syncwarp")[0]
-            if scope
-            else remedy
-        )
         where = memory.at(report.address)
         return Finding("race", message, (*sides,), remedy, None, memory.variable, where)
 
@@ -255,7 +263,7 @@ class Explainer:
             return "update"
         if actions == ["write"] * 2:
             return "grid writes" if reach == "grid" else "writes"
-        return f"{reach} race"
+        return "warp race" if report.size == 0 else f"{reach} race"
 
     def _other_barrier(self, report: Any) -> Finding:
         other = self.place(report.other_site, report.block, report.other_thread, "waiting")
@@ -269,13 +277,15 @@ class Explainer:
         return Finding("barrier", message, (self.here(report, "waiting"),), self.cure("barrier"))
 
     def _not_in_mask(self, report: Any) -> Finding:
-        action = self.site(report.site).action
-        message = f"lane {report.thread % 32} calls a {action} whose mask {report.address:#010x} leaves it out"
+        action, lane = self.site(report.site).action, report.thread % 32
+        message = f"lane {lane} calls a {action} whose mask {report.address:#010x} leaves it out"
         return Finding("mask", message, (self.here(report, action),), self.cure("mask"))
 
     def _absent_lane(self, report: Any) -> Finding:
         action, (callers, mask) = self.site(report.site).action, divmod(report.address, 1 << 32)
-        message = f"a {action} has the mask {mask:#010x}, but only lanes {callers:#010x} call it so"
+        message = (
+            f"a {action}'s mask is {mask:#010x}, but the lanes that join it are {callers:#010x}"
+        )
         return Finding("mask", message, (self.here(report, action),), self.cure("mask"))
 
     def _runaway(self, report: Any) -> Finding:

@@ -7,7 +7,8 @@ depends on. A taint is reported where the value steers the thread or leaves its 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
 
@@ -19,8 +20,10 @@ from lanewise.ir import ssa, types
 from lanewise.ir.flow import closure
 from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer, known
 from lanewise.vectorizer import ops
+from lanewise.vectorizer.layout import Dim3
 
-CLEAN = ZERO = integer("i64", 0)
+ZERO: Value = integer("i64", 0)
+CLEAN = ZERO
 _TARGET = types.Struct(("i64", "i64"))
 _MOST_SLOTS, _UNROLLED_SLOTS = 1024, 32  # of one local array's taints
 _SPARE = 8  # bytes after a local array, where its bad accesses go
@@ -34,8 +37,22 @@ def _size(access: Instruction) -> int:
 
 
 class Instrumenter:
-    def __init__(self, probes: Probes, function: Function, *, is_kernel: bool) -> None:
-        self.b, self.function = probes, function
+    """`limits` gives, for each argument that is only read, where the launch puts its quick limit.
+
+    With `steps`, the block's shape, the code is for threads that run in loops and not as fibers.
+    """
+
+    def __init__(
+        self,
+        probes: Probes,
+        function: Function,
+        *,
+        is_kernel: bool,
+        limits: Mapping[int, int],
+        steps: Dim3 | None = None,
+    ) -> None:
+        self.b, self.function, self.limits, self.steps = probes, function, limits, steps
+        self.waits = False  # whether a thread may have to let the others run
         self.roles = Roles(function, is_kernel=is_kernel)
         self.alignments = Alignments()
         self.taints: dict[Value, Value] = {}
@@ -85,6 +102,8 @@ class Instrumenter:
         for inst in body:
             if inst.op == "store" and isinstance(inst.location, Origin) and inst.location.copies:
                 self.copies.setdefault(id(inst.location), []).append(inst.operands[3])
+        if self.steps and block is self.function.blocks[0]:
+            b.probe("check_step", b.thread(self.steps), math.prod(self.steps), 0)
         for inst in body:
             b.location = inst.location
             self._instruction(inst)
@@ -135,14 +154,22 @@ class Instrumenter:
             self._collective(inst)
         elif op == "call":
             self._call(inst)
+        elif op in ops.BARRIERS:
+            self._barrier(inst)
         else:
             self._use(*operands)
-            if op in ops.BARRIERS:
-                b.probe("check_barrier", b.site("barrier", serial=len(b.sites)) << 3, self.spaces)
-                self.spaces = _BOTH_SPACES
-            elif op == "fence":
+            if op == "fence":
                 b.probe("check_fence", int(not inst.name))
             self._emit(inst)
+
+    def _barrier(self, inst: Instruction) -> None:
+        b, spaces, self.spaces = self.b, self.spaces, _BOTH_SPACES
+        self._use(*inst.operands)
+        if not self.steps:
+            b.probe("check_barrier", b.site("barrier", serial=len(b.sites)) << 3, spaces)
+        self._emit(inst)
+        if self.steps:
+            b.probe("check_step", b.thread(self.steps), 0, spaces)
 
     def _site(self, access: Instruction, kind: int, alignment: int = 0) -> int:
         action = _ACTIONS["atomic" if kind == Access.UPDATE else access.op]
@@ -157,11 +184,16 @@ class Instrumenter:
             return self._emit(inst)
         self.hands_off |= kind != Access.READ and inst in self.roles.deciding
         if patience := self.roles.patience(inst, kind):
+            self.waits = True
             b.probe("check_spin", patience)
         alignment = _size(inst) if inst.op == "atomic" else self.alignments.of(inst)
         tag = native.tag(self._site(inst, kind, alignment), _size(inst), alignment, traits)
-        if kind == Access.READ:
-            address, found = b.probe("check_read", tag, *pointer, result=_TARGET)
+        quick = ("_shared" if defined_by(pointer[0], "shared") else "_word") * (_size(inst) == 4)
+        argument = defined_by(pointer[0], "argument")
+        if kind == Access.READ and argument and argument.numbers[0] in self.limits:
+            address, found = self._read_input(inst, tag, alignment, argument.numbers[0])
+        elif kind == Access.READ:
+            address, found = b.probe(f"check_read{quick}", tag, *pointer, result=_TARGET)
         else:
             taint = used = CLEAN
             if kind == Access.UPDATE:
@@ -171,12 +203,27 @@ class Instrumenter:
             if values and traits & Trait.COPIES:  # only a copy of nothing but garbage is a fault
                 pieces = dict.fromkeys(map(self.taint, self.copies[id(inst.location)]))
                 used = reduce(lambda x, y: b.binary("umin", x, y), pieces)
-            name = "check_write" if kind == Access.WRITE else "check_other"
+            name = f"check_write{quick}" if kind == Access.WRITE else "check_other"
             value = values[0] if values else ZERO
             address, found = b.probe(name, tag, *pointer, value, taint, used, result=_TARGET)
         inst.operands[:3] = address, integer("i64", _size(inst)), ZERO
         self.taints[inst] = found
         self._emit(inst)
+
+    def _read_input(self, load: Instruction, tag: int, alignment: int, start: int) -> list[Value]:
+        """Below the limit, memory is set and nothing writes it, so there is nothing to ask."""
+        b, pointer = self.b, load.operands[:3]
+        limit = b.add("argument", "i64", numbers=(self.limits[start],))
+        address = b.binary("add", pointer[0], pointer[2])
+        last = b.binary("umax", pointer[2], b.binary("add", pointer[2], _size(load) - 1))
+        askew = b.compare("ne", b.binary("and", address, alignment - 1), 0)
+        before = b.block
+        with self._when(b.binary("or", b.compare("uge", last, limit), askew)):
+            asked = b.probe("check_read", tag, *pointer, result=_TARGET)
+            sources = [before, b.block]
+        pairs = zip((address, CLEAN), asked, strict=True)
+        b.block.phis = [Instruction("phi", "i64", [*pair], [*sources]) for pair in pairs]
+        return [*b.block.phis]
 
     def _is_inside(self, access: Instruction) -> bool:
         size, offset = map(known, access.operands[1:3])
@@ -214,7 +261,7 @@ class Instrumenter:
             for slot in slots:
                 b.add("store", "void", self.twins[array], ZERO, slot, self.taint(inst.operands[3]))
             return
-        found = [b.add("load", "i64", self.twins[array], ZERO, slot) for slot in slots]
+        found: list[Value] = [b.add("load", "i64", self.twins[array], ZERO, slot) for slot in slots]
         partly = "umin" if self.roles.of(inst)[1] & Trait.COPIES else "umax"
         self.taints[inst] = reduce(lambda x, y: b.binary(partly, x, y), found)
 

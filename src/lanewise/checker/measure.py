@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 from lanewise.checker.origins import Alignments, Probes
 from lanewise.checker.roles import allocations
 from lanewise.ir import types
-from lanewise.ir.model import Block, Function, Instruction, Module, Value, integer
+from lanewise.ir.model import Block, Function, Instruction, Module, Value, defined_by
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.layout import Dim3
 
@@ -19,13 +20,9 @@ def add_counters(b: Probes, module: Module, function: Function, block_shape: Dim
     for block in function.blocks:
         widths, body = dict(_requests(block, module)), block.body
         b.block, block.body = block, []
-        place: Value = integer("i32", 0)
-        for axis, scale in enumerate((1, x, x * y)):
-            if block_shape[axis] > 1:
-                thread = b.add("thread", "i32", numbers=(axis,))
-                place = b.binary("add", place, b.binary("mul", thread, scale))
+        place = b.thread(block_shape)
         working = (i for i in body if i.op not in ops.SOURCES and i.op not in ("br", "ret", "part"))
-        for b.location in dict.fromkeys(i.location for i in working if i.location):  # noqa: B020
+        for b.location in dict.fromkeys(i.location for i in working if i.location):
             b.probe("profile_code", b.site("code"), b.add("active", "i32"), place)
         for inst in body:
             b.location = inst.location
@@ -45,16 +42,19 @@ def _requests(block: Block, module: Module) -> Iterator[tuple[Instruction, int]]
     for inst in aligned:
         if all(_is_free(origin, module) for origin in allocations(inst.operands[0])):
             continue
-        terms, displacement = ops.linear(inst.operands[2])
+        (start, _), (terms, displacement) = _form(inst.operands[0]), _form(inst.operands[2])
+        if (array := defined_by(inst.operands[0], "shared")) and not array.operands:
+            factors = ops.linear(inst.operands[2]).terms.values()  # ptxas knows where it lies
+            aligned[inst] = max(aligned[inst], math.gcd(16, displacement, *factors))
         alone = inst if inst.op == "atomic" or "volatile" in inst.flags else None
-        key = inst.op, inst.operands[0], frozenset(terms.items()), alone
+        key = inst.op, start, terms, alone
         groups.setdefault(key, {}).setdefault(displacement, []).append(inst)
     for group in groups.values():
         while group:
-            start = min(group)
-            first = group[start][0]
+            low = min(group)
+            first = group[low][0]
             for width in (16, 8, 4, 2, 1):
-                members = [at for at in group if at < start + width]
+                members = [at for at in group if at < low + width]
                 covered = sum(_size(group[at][0]) for at in members)
                 # A load may take in a field that nobody wants, as with x, y and z of a float4.
                 enough = covered == width or (first.op == "load" and 2 * covered > width)
@@ -65,6 +65,15 @@ def _requests(block: Block, module: Module) -> Iterator[tuple[Instruction, int]]
                 del group[at][0]
                 if not group[at]:
                     del group[at]
+
+
+def _form(value: Value) -> tuple[object, int]:
+    """A value as a constant and the rest. LLVM chooses anew for each field of a chosen struct."""
+    if choice := defined_by(value, "select"):
+        (true, first), (false, second) = map(_form, choice.operands[1:])
+        return (choice.operands[0], true, false, first - second), first
+    terms, constant = ops.linear(value)
+    return frozenset(terms.items()), constant
 
 
 def _size(access: Instruction) -> int:

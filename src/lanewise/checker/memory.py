@@ -1,4 +1,4 @@
-"""The allocations that a check knows of: where they came from, and which bytes have been written."""
+"""The allocations that a check knows of: their origins, and which bytes have been written."""
 
 import bisect
 import weakref

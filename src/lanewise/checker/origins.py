@@ -23,6 +23,7 @@ from lanewise.ir.model import (
 )
 from lanewise.ir.types import Type
 from lanewise.toolchain import clang, flags
+from lanewise.vectorizer.layout import Dim3
 from lanewise.vectorizer.ops import Builder
 
 _SCOPE = re.compile(r"^(!\d+) = .*?\b(?:file: (!\d+)|filename: \"([^\"]*))", re.MULTILINE)
@@ -96,11 +97,14 @@ def source_name(symbol: str) -> str:
 def mark_origins(module: Module) -> None:
     for function in module.functions.values():
         place = Location("", 0)
-        for inst in function.instructions():
-            place = inst.location or place
-            if pointer_of(inst) is not None:
-                origin = inst.location = Origin(*place)
-                origin.source = inst.copy()
+        for block in function.blocks:
+            place = next((inst.location for inst in block.body if inst.location), place)
+            for inst in block.body:
+                place = Location(*inst.location or place)
+                inst.location = inst.location or place
+                if pointer_of(inst) is not None:
+                    origin = inst.location = Origin(*place)
+                    origin.source = inst.copy()
 
 
 class Alignments:
@@ -147,6 +151,15 @@ class Probes(Builder):
         returned = result if isinstance(result, str) else "{i64, i64}"
         self.declarations.add(f"declare {returned} @lw_{name}(ptr{', i64' * len(values)}) nounwind")
         return self.parts(self.add("call", result, *values, name=name, flags=frozenset({"host"})))
+
+    def thread(self, block: Dim3) -> Value:
+        """The running thread's number within its block."""
+        number: Value = integer("i32", 0)
+        for axis, scale in enumerate((1, block[0], block[0] * block[1])):
+            if block[axis] > 1:
+                along = self.add("thread", "i32", numbers=(axis,))
+                number = self.binary("add", number, self.binary("mul", along, scale))
+        return number
 
     def word(self, value: Value) -> Value:
         """A number's bits as an i64."""

@@ -53,7 +53,7 @@ def prepare(module: Module, *, may_return_early: bool) -> None:
 
 
 def _store_initial_pointers(module: Module) -> None:
-    """clang copies `View view{tile}` from a constant, though no constant can point to shared memory."""
+    """clang copies `View view{tile}` from a constant, but none can point to shared memory."""
 
     def members(value: Value) -> tuple[Value, ...]:
         return value.value if isinstance(value, Constant) and isinstance(value.value, tuple) else ()

@@ -155,13 +155,15 @@ def _advise(kernel: KernelProfile) -> None:
     along_y = any(a.step_y == a.size != a.step_x for a in spread)
     along_x = any(a.step_x == a.size != a.step_y for a in spread)
     for access in kernel.accesses:
-        if access.excess >= _WASTEFUL:
+        # Gaps that idle lanes leave are no fault of the addresses.
+        gaps = access.space == "global" and access.actual <= access.requests * access.size
+        if access.excess >= _WASTEFUL and not gaps:
             name = _bank_cure(access) if access.space == "shared" else _sector_cure(access)
             if along_y and name in ("chunks", "fields"):
                 name = "transpose" if along_x else "swap"
             access.advice = cure(name, kernel.language)
     busiest = max((line.executions for line in kernel.lines), default=0)
-    idle = [n for n in kernel.lines if n.active < _DIVERGENT and 2 * n.executions >= busiest]
+    idle = [n for n in kernel.lines if n.active < _DIVERGENT and 4 * n.executions >= busiest]
     if idle:
         filled = (threads := math.prod(kernel.block)) / (-(-threads // _WARP) * _WARP)
         worst = max(idle, key=lambda line: line.executions * (1 - line.active))

@@ -65,9 +65,9 @@ class Roles:
                 numbers[inst] = forms.setdefault(form, len(forms))
             if inst.op == "load" and inst in self.deciding:
                 waiting.setdefault(operands[:3], []).append(inst)
-            elif inst.op == "atomic":
-                if inst.name in _RECHECKS or (inst.name == "xchg" and inst in self.used):
-                    yield from waiting.pop(operands[:3], ())
+            tests_and_sets = inst.name == "xchg" and inst in self.used
+            if inst.op == "atomic" and (inst.name in _RECHECKS or tests_and_sets):
+                yield from waiting.pop(operands[:3], ())
 
     def of(self, access: Instruction) -> tuple[Access, Trait]:
         origin = access.location

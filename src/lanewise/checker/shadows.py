@@ -36,6 +36,7 @@ def unpack(code: Code, packed: bytes) -> list[Argument]:
 class Shadows:
     def __init__(self, allocations: Allocations, code: Code, arguments: list[Argument]) -> None:
         self._allocations = allocations
+        self._arguments = [argument for argument in arguments if argument.kind == "pointer"]
         self._pointers = sorted(
             (a.start, a.start + a.size) for a in arguments if a.kind == "pointer"
         )
@@ -48,9 +49,18 @@ class Shadows:
         self._targets += [(s.address, s.address + s.size) for s in code.entry.variables.values()]
         self._anywhere = stored is None or any(not a.start for a in targets)
 
-    def describe(self, address: int) -> None:
-        """Fill in the `Region` at this address."""
-        region = native.Region.from_address(address)
+    def limits(self, size: int) -> bytes:
+        """What follows the `size` bytes of arguments: at each pointer's place, how many of its
+        allocation's bytes may be read without asking."""
+        packed = bytearray(size)
+        for argument in self._arguments if not self._anywhere else ():
+            self.describe(region := native.Region(argument.start, argument.size), history=False)
+            if region.read_only and not (region.written or region.pitch or region.freed):
+                struct.pack_into("Q", packed, argument.offset, argument.size)
+        return bytes(packed)
+
+    def describe(self, region: Any, history: bool = True) -> None:
+        """Fill in a `Region`, whose start and size are given."""
         region.base, region.read_only = region.start, True
         low, high = region.start, region.start + region.size
         known = self._allocations.find(low)
@@ -63,7 +73,10 @@ class Shadows:
             known, (low, high) = None, self._with_aliases(low, high)
             region.base = low = low - low % 4
         region.width, region.pitch = pitch_of(low, known)
-        if self._anywhere or any(start < high and low < end for start, end in self._targets):
+        written = self._anywhere or any(start < high and low < end for start, end in self._targets)
+        if written and not history:
+            region.read_only = False
+        elif written:
             words = (high - low) // 4 + _STAGGER
             if len(self._histories.get(low, ())) != 7 * words:
                 self._histories[~len(self._histories)] = self._histories.get(low)  # may be in use

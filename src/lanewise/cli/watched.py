@@ -20,8 +20,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from lanewise.errors import ArgumentError
-
 if TYPE_CHECKING:
     from lanewise.checker.session import Session
 
@@ -49,11 +47,16 @@ def parse(arguments: list[str], usage: str) -> Command:
         print(usage, end="", file=sys.stdout if rest else sys.stderr)
         sys.exit(0 if rest else 2)
     if not _is_script(rest) and any(word.startswith("--device") for word in rest):
-        raise ArgumentError("checks and profiles run on the cpu device; leave out --device")
+        _refuse("checks and profiles run on the cpu device; leave out --device")
     if _is_script(rest) and not os.path.isfile(rest[0]):
-        raise ArgumentError(f"there is no file {rest[0]}")
+        _refuse(f"there is no file {rest[0]}")
     target = (ours[-1].partition("=")[2] or "-") if ours else None
     return Command(rest + arguments[end + _is_script(rest) :], target)
+
+
+def _refuse(why: str) -> NoReturn:
+    print(f"lanewise: {why}", file=sys.stderr)
+    sys.exit(2)  # since 1 means that there are findings
 
 
 def _is_script(arguments: list[str]) -> bool:
@@ -141,7 +144,7 @@ def publish(command: Command, text: str, record: dict[str, Any]) -> None:
         try:
             Path(command.json).write_text(json.dumps(record, indent=1) + "\n")
         except OSError as error:
-            raise ArgumentError(f"cannot write {command.json}: {error.strerror}") from None
+            _refuse(f"cannot write {command.json}: {error.strerror}")
 
 
 def _print_in_colour(text: str) -> None:

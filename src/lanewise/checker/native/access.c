@@ -15,8 +15,10 @@ Range lw_lookup(Context *, u64);
 u64 lw_call(Context *, u64, u64, u64);
 _Noreturn void lw_stop(Context *);
 
+#define HOME(start) ((start) * 0x9e3779b97f4a7c15 >> 50)
+
 static Region *region_of(Context *c, u64 start, u64 size, int refresh) {
-    u64 home = start * 0x9e3779b97f4a7c15 >> 50, slot = home;
+    u64 home = HOME(start), slot = home;
     for (u64 i = 0; i < 8; i++) {
         __auto_type entry = regions + (home + i) % REGION_SLOTS;
         int found = entry->launch == launch_number && entry->region.start == start;
@@ -56,7 +58,7 @@ INLINE void set_bytes(u8 *state, u32 size, u8 value) {
 }
 
 // A copied piece that is partly set may be a field and its padding, so it counts as set.
-__attribute__((noinline)) static u64 taint_at(Block *b, Region *r, u64 tag, u64 address, u32 size) {
+OUTLINE static u64 taint_at(Block *b, Region *r, u64 tag, u64 address, u32 size) {
     u64 at = address - r->base, taint = 0;
     for (u8 *state = (u8 *)r->written; size--;) {
         if (state[at + size] == SET && tag & COPIES) return 0;
@@ -118,11 +120,11 @@ INLINE Target access(Context *c, u32 kind, u64 tag, u64 start, u64 room, u64 off
     return (Target){address, found};
 }
 
-Target lw_check_read(Context *c, u64 tag, u64 start, u64 room, u64 offset) {
+OUTLINE Target lw_check_read(Context *c, u64 tag, u64 start, u64 room, u64 offset) {
     return access(c, READ, tag, start, room, offset, 0, 0, 0);
 }
 
-Target lw_check_write(Context *c, u64 tag, u64 start, u64 room, u64 offset, u64 value, u64 taint, u64 used) {
+OUTLINE Target lw_check_write(Context *c, u64 tag, u64 start, u64 room, u64 offset, u64 value, u64 taint, u64 used) {
     return access(c, WRITE, tag, start, room, offset, value, taint, used);
 }
 

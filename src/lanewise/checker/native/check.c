@@ -2,6 +2,7 @@
 #include "order.c"
 #include "races.c"
 #include "access.c"
+#include "quick.c"
 
 enum { MAX_REPORTS = 4096 };
 static Report reports[MAX_REPORTS + 2];
@@ -70,27 +71,27 @@ static void start_block(Context *c, u32 threads) {
     __builtin_memset(b->returned, 0, threads);
     __builtin_memset((u8 *)b->shared.written, UNSET, size);
     b->hands_off = b->fenced = b->barrier_site = b->strays = 0;
-    b->context = c, b->shared.base = c->shared, c->tool = b;
+    b->context = c, b->count = threads, b->shared.base = c->shared, c->tool = b;
     resume(b, 1);
 }
 
-static void open_barrier(Block *b, u32 threads) {
+static void open_barrier(Block *b) {
     Context *c = b->context;
-    for (u32 i = 0; c->alive < threads && i < threads; i++)
+    for (u32 i = 0; c->alive < b->count && i < b->count; i++)
         if (c->fibers[i].state == DONE && !b->returned[i])
             b->returned[i] = 1, report_pair(b, SKIPPED_BARRIER, b->barrier_site, b->barrier_thread, 0, i, 0);
     b->barrier_site = 0;
-    barrier_orders(b, threads);
+    barrier_orders(b);
 }
 
-static void meet(Block *b, u32 threads, u32 first, u32 lanes) {
+static void meet(Block *b, u32 first, u32 lanes) {
     Fiber *warp = b->context->fibers + first;
     Thread *t = b->threads + first;
     u32 leader = __builtin_ctz(lanes), kind = warp[leader].kind, mask = warp[leader].members;
     if (kind == ACTIVE) return;
     EACH_LANE(i, lanes & ~mask) report_pair(b, NOT_IN_MASK, t[i].site, first + i, 0, 0, mask);
     EACH_LANE(i, mask & ~lanes)
-        if (first + i < threads && !(warp[i].state == DONE && b->returned[first + i]))
+        if (first + i < b->count && !(warp[i].state == DONE && b->returned[first + i]))
             report_pair(b, ABSENT_LANE, t[leader].site, first + leader, 0, first + i, mask | (u64)lanes << 32);
     if (kind == SHUFFLE) EACH_LANE(i, lanes) {
         u32 source = warp[i].source;
@@ -101,12 +102,12 @@ static void meet(Block *b, u32 threads, u32 first, u32 lanes) {
 
 u64 lw_check_watch(Context *c, u64 event, u64 first, u64 lanes) {
     Block *b = c->tool;
-    u32 threads = c->launch->plan->fibers, progressed;
+    u32 progressed;
     switch (event) {
-    case BLOCK_STARTS: take_turn(), start_block(c, threads); break;
+    case BLOCK_STARTS: take_turn(), start_block(c, c->launch->plan->fibers); break;
     case BLOCK_ENDS: b->next_idle = idle_blocks, idle_blocks = b, c->tool = 0, end_turn(); break;
-    case BARRIER_OPENS: open_barrier(b, threads); break;
-    case GROUP_MEETS: meet(b, threads, first, lanes); break;
+    case BARRIER_OPENS: open_barrier(b); break;
+    case GROUP_MEETS: meet(b, first, lanes); break;
     case BLOCK_RESUMES: take_turn(), resume(b, 0); break;
     case BLOCK_STALLS:
         progressed = b->progressed, b->progressed = 0;
@@ -114,6 +115,15 @@ u64 lw_check_watch(Context *c, u64 event, u64 first, u64 lanes) {
         end_turn();
     }
     return 1;
+}
+
+// Where all threads reach every barrier and none waits otherwise, they run in loops, not as fibers.
+// Each then calls this at its start, with the block's size in `starts`, and after each barrier.
+void lw_check_step(Context *c, u64 thread, u64 starts, u64 spaces) {
+    c->current = thread;
+    if (thread) return;
+    if (starts) start_block(c, starts), ((Block *)c->tool)->next_idle = 0, idle_blocks = c->tool;
+    else ((Block *)c->tool)->spaces = spaces, barrier_orders(c->tool);
 }
 
 void lw_check_barrier(Context *c, u64 site, u64 spaces) {

@@ -11,6 +11,7 @@ enum { FAULTS };
 enum { QUESTIONS };
 
 #define INLINE static inline __attribute__((always_inline))
+#define OUTLINE __attribute__((noinline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define EACH_LANE(lane, lanes) for (u32 rest = (lanes), lane; rest && (lane = __builtin_ctz(rest), 1); rest &= rest - 1)
 
@@ -37,7 +38,8 @@ typedef struct {
 typedef struct Block {
     Context *context;
     struct Block *next_idle;
-    u32 run, started, resumed, barrier;  // its first `Run`, and times
+    u32 count;  // of threads
+    u32 run, started, resumed, barrier, warp_synced;  // its first `Run`, and times
     u32 barrier_site, barrier_thread;    // of the first thread to arrive
     u32 spaces, barriers[2];  // OpenCL's barriers may order only shared [0] or global [1] memory
     u32 fenced, hands_off, progressed, stalls, spinner, spins, strays;

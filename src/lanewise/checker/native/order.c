@@ -110,8 +110,8 @@ static void hand_off(Block *b, u32 *head, u64 address, int shared, int acquires,
 }
 
 // Threads that meet share what they know. If one has fenced, any of them may then raise the flag.
-static void barrier_orders(Block *b, u32 threads) {
-    u32 known = 0;
+static void barrier_orders(Block *b) {
+    u32 known = 0, threads = b->count;
     b->barrier = tick();
     for (u32 space = 0; space < 2; space++)
         if (b->spaces >> space & 1) b->barriers[space] = now;
@@ -127,7 +127,7 @@ static void barrier_orders(Block *b, u32 threads) {
 // Only __syncwarp orders writes. A lane's reads, though, are over once it has shuffled or voted.
 static void warp_orders(Block *b, u32 first, u32 lanes, int writes_too) {
     Thread *warp = b->threads + first;
-    u32 time = tick(), known = 0, fenced = 0;
+    u32 time = b->warp_synced = tick(), known = 0, fenced = 0;
     for (int reads = !writes_too; reads < 2; reads++) {
         u32 merged[32] = {0}, (*seen)[32] = b->by_lane[reads] + first;
         if (lanes == ~0u) {

@@ -47,15 +47,18 @@ static void count_passes(Cost *cost, u64 *addresses, u32 lanes, u64 size, int lo
 // `place` is the thread's number in its block; `row` is that of the thread one step along y.
 void lw_profile_access(Context *c, u64 site, u32 lanes, u32 place, u32 row, u64 address, u64 size, u32 loads) {
     u64 *addresses = c->tool_words, found[32];
-    int shared = address - c->memory.start < c->memory.size;
     Cost *cost = lw_costs + site;
-    if (address - c->stacks.start < c->stacks.size || address - c->arguments < c->launch->plan->argument_bytes) return;
+    if (address - c->stacks.start < c->stacks.size || address - c->arguments < c->launch->plan->argument_bytes)
+        address = 0;  // the thread's own memory
     addresses[place % 32] = address;
     if (place == 0 && !cost->first) cost->first = address;
     if (place == 1 && !cost->next_x) cost->next_x = address;
     if (place == row && !cost->next_y) cost->next_y = address;
     if (lanes >> place % 32 != 1) return;
-    cost->requests++, cost->lanes += __builtin_popcount(lanes), cost->shared = shared;
+    for (u32 i = 0; i < 32; i++) lanes &= ~((u32)!addresses[i] << i);
+    if (!lanes) return;
+    int shared = cost->shared = addresses[__builtin_ctz(lanes)] - c->memory.start < c->memory.size;
+    cost->requests++, cost->lanes += __builtin_popcount(lanes);
     for (u32 rest = lanes, before = 0, step = 0; rest; rest &= rest - 1) {  // lanes that keep the stride
         u32 here = addresses[__builtin_ctz(rest)];
         cost->steady += here - before == step, step = here - before, before = here;

@@ -71,8 +71,10 @@ static u64 pack(u64 *bytes) {
     return stamp | MIXED | *number;
 }
 
-__attribute__((noinline)) static void touch_bytes(Block *b, Touch t, u64 *word, u64 plane, u32 which) {
-    u64 bytes[3][4];
+OUTLINE static void touch_bytes(Block *b, Touch t, u64 *word, u64 plane, u32 which) {
+    u64 bytes[3][4], piece = t.record & ~(u64)WHOLE;
+    if (KIND(piece) == WRITE && !(word[plane] | word[2 * plane]) && (!*word || (*word & ~(u64)WHOLE) == piece))
+        return (void)(*word |= piece | which);  // as for the fields of a pixel
     for (u32 k = 0; k < 3; k++) unpack(word[k * plane], t.floor, bytes[k]);
     EACH_LANE(i, which) touch(b, &t, KIND(t.record), bytes[0] + i, bytes[1] + i, bytes[2] + i);
     for (u32 k = 0; k < 3; k++) {

@@ -1,0 +1,45 @@
+// Faults of host code, marked as in the corpus. With an argument it aborts half-way.
+#include <stdio.h>
+#include <stdlib.h>
+
+struct Job { float *data; };
+
+__global__ void scale(float *data) { data[threadIdx.x] *= 2; }  // finds: use-after-free
+
+__global__ void clear(float *data) { data[threadIdx.x] = 0; }  // finds: host-pointer
+
+__global__ void clear_job(Job job) { job.data[threadIdx.x] = 0; }  // finds: host-pointer
+
+__global__ void clear_row(float *row) { row[threadIdx.x] = 0; }  // finds: out-of-bounds
+
+__global__ void one_based(float *data) { data[threadIdx.x + 1] += 1; }  // finds: uninitialized
+
+__global__ void strided(float *data) { data[32 * threadIdx.x] += 1; }
+
+int main(int argc, char **) {
+    float on_stack[32] = {}, *on_heap = (float *)malloc(128), *first, *second, *image, *managed;
+    size_t pitch;
+    puts("started");
+    cudaMalloc(&first, 128);
+    cudaMalloc(&second, 128);  // finds: leak
+    cudaMemcpy(first, on_stack, 128, cudaMemcpyHostToDevice);
+    cudaMemcpy(second, first, 64, cudaMemcpyDeviceToDevice);
+    cudaMallocManaged(&managed, 4096);
+    for (int i = 0; i < 1024; i++) managed[i] = i;
+    strided<<<1, 32>>>(managed);
+    cudaFree(managed);
+    if (argc == 3) return 7;
+    one_based<<<1, 32>>>(first - 1);
+    one_based<<<1, 32>>>(second - 1);
+    if (argc == 2) abort();
+    cudaFree(first);
+    scale<<<1, 32>>>(first);
+    cudaMemset(first, 0, 4);  // finds: use-after-free
+    cudaFree(first);  // finds: double-free
+    cudaFree(second + 1);  // finds: bad-free
+    clear<<<1, 32>>>(on_heap);
+    clear_job<<<1, 32>>>({on_stack});
+    cudaMallocPitch(&image, &pitch, 100, 2);
+    clear_row<<<1, 32>>>(image);
+    cudaFree(image);
+}
