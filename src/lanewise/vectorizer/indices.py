@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from lanewise.ir.model import Function, Instruction, Value, defined_by, known
+from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, known
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.ops import Linear
 
@@ -40,20 +40,30 @@ def rejoin_divisions(function: Function) -> None:
     """Turn `tile[i / n][i % n]` back into the plain index that it is."""
     b = ops.Builder(function, function.blocks[0])
     for block in function.blocks:
-        for access in [inst for inst in block.body if inst.op in ops.ACCESSES]:
-            terms, constant = ops.linear(access.operands[2])
-            extended = {e.operands[0]: e for t in terms if (e := defined_by(t, "zext", "sext"))}
-            for rest, outer in extended.items():
-                whole, quotient, divisor = _remainder_of(rest, extended) or (rest, rest, 0)
-                same_sign = divisor and {outer.op, extended[quotient].op} == {
-                    "zs"[defined_by(quotient, "sdiv") is not None] + "ext"
-                }
-                if same_sign and terms[extended[quotient]] == divisor * terms[outer]:
-                    with b.before(block, block.body.index(access)):
-                        terms[b.add(outer.op, "i64", whole)] = terms.pop(outer)
-                        del terms[extended[quotient]]
-                        access.operands[2] = b.total(Linear(terms, constant), "i64")
-                    break
+        for user in [inst for inst in block.body if inst.op in (*ops.ACCESSES, "sext", "zext")]:
+            at = 2 if user.op in ops.ACCESSES else 0
+            if defined_by(user.operands[at], "add", "mul", "shl"):
+                b.block = Block("")
+                user.operands[at] = _rejoined(b, user.operands[at])
+                if b.block.body:
+                    place = block.body.index(user)
+                    block.body[place:place] = b.block.body
+    ops.tidy(function)
+
+
+def _rejoined(b: ops.Builder, index: Value) -> Value:
+    terms, constant = ops.linear(index)
+    extended = {e.operands[0]: e for term in terms if (e := defined_by(term, "zext", "sext"))}
+    for rest, outer in extended.items():
+        if found := _remainder_of(rest, extended):
+            whole, quotient, divisor = found
+            extension = "sext" if defined_by(quotient, "sdiv") else "zext"
+            alike = outer.op == extended[quotient].op == extension
+            if alike and terms[extended[quotient]] == divisor * terms[outer]:
+                del terms[extended[quotient]]
+                terms[b.add(extension, index.type, whole)] = terms.pop(outer)
+                return b.total(Linear(terms, constant), index.type)
+    return index
 
 
 def _remainder_of(value: Value, others: Iterable[Value]) -> tuple[Value, Value, int] | None:

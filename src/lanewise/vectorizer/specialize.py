@@ -30,6 +30,8 @@ def specialize(ir: str, kernel: str, block: Dim3, huge: bool, *, optimize: bool 
     target.initialize()
     ir = _define_primitives(ir, block, huge)
     ir = re.sub(r"^attributes .*", lambda m: m[0].replace(" noinline", ""), ir, flags=re.MULTILINE)
+    # `#pragma unroll` is tuned to a GPU's registers; unrolling.py decides for ours.
+    ir = re.sub(r'^(!\d+ = !{!")llvm\.loop\.unroll\.', r"\1ignored.", ir, flags=re.MULTILINE)
     if _SYNCHRONIZES.search(ir):
         # To LLVM, `restrict` also rules out other threads' stores, even across a barrier.
         ir = re.sub(r"^define .*", lambda m: m[0].replace(" noalias", ""), ir, flags=re.MULTILINE)

@@ -68,7 +68,7 @@ def find(level: str | None = None) -> Target:
 
 
 def passes(machine: Any, speed: int = 2, *, inlining: int | None = None) -> Any:
-    """A pass builder that neither vectorizes nor unrolls, unless the source asks for it."""
+    """A pass builder that neither vectorizes nor unrolls, unless the IR asks for it."""
     options = llvm.create_pipeline_tuning_options(speed)
     options.loop_vectorization = options.slp_vectorization = False
     options.loop_unrolling = options.loop_interleaving = False

@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable
 
 from lanewise.ir.flow import Flow, Loop
-from lanewise.ir.model import Function, Instruction, Symbol, Value, known, width
+from lanewise.ir.model import Function, Instruction, Symbol, Value, defined_by, known, width
 from lanewise.ir.types import signed
 
 _MOST_TRIPS = 64
@@ -33,10 +33,12 @@ def short_loops(function: Function, *, hot: bool) -> list[str]:
     room, chosen = (1400 if hot else 600) - sum(sizes.values()), []
     for loop in reversed(flow.loops) if flow.reducible else ():
         inside = [inst for block in loop.blocks for inst in block.body]
-        waits = any(_is_barrier(inst) for inst in inside)
+        costly = any(_is_barrier(inst) for inst in inside)
         size, trips = sum(sizes[block] for block in loop.blocks), _trips(loop)
+        # A long walk through an argument is served better by tiles (see batching.py).
+        costly |= trips > 8 and any(i.op == "load" and _in_argument(i.operands[0]) for i in inside)
         growth = size * (trips - 1)
-        if trips and growth <= room and (hot or (size * trips <= 260 and not waits)):
+        if trips and growth <= room and (hot or (size * trips <= 260 and not costly)):
             sizes[loop.header] += growth
             room -= growth
             chosen.append(loop.latches[0].name)
@@ -55,6 +57,12 @@ def ask_to_unroll(ir: str, function: str, latches: list[str]) -> str:
         rest = branch.sub(rf"\1, !llvm.loop !{node}", rest, count=1)
         rest += f"!{node} = distinct !{{!{node}, !{first}}}\n"
     return f'{head}{rest}!{first} = !{{!"llvm.loop.unroll.full"}}\n'
+
+
+def _in_argument(pointer: Value) -> bool:
+    while inner := defined_by(pointer, "getelementptr"):
+        pointer = inner.operands[0]
+    return defined_by(pointer, "parameter") is not None
 
 
 def _is_barrier(inst: Instruction) -> bool:

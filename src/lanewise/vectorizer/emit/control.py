@@ -118,7 +118,11 @@ class Walk:
     def diverge(self, block: Block, waiting: Pending) -> None:
         lanes, w, index = self.lanes, self.w, self.schedule.index
         condition = lanes.vector(block.terminator.operands[0])
-        masks = [w.both(lanes.mask, c) for c in (condition, w.binary("xor", condition, 1))]
+        taken = w.both(lanes.mask, condition)
+        if lanes.unit.target.vector_bits == 512:  # a second masked compare is the quickest there
+            masks = [taken, w.both(lanes.mask, w.binary("xor", condition, 1))]
+        else:
+            masks = [taken, w.binary("xor", lanes.mask, w.freeze(taken))]
         for target, mask in zip(block.successors, masks, strict=True):
             self.send(block, target, mask)
         forward = {target for target in block.successors if index[target] > index[block]}

@@ -103,8 +103,7 @@ class Lanes:
 
     def frozen(self, value: Value) -> Reg:
         """A vector whose idle lanes may be looked at: otherwise they can be poison."""
-        vector = self.vector(value)
-        return self.w.pure(vector.element, vector.lanes, f"freeze {vector}")
+        return self.w.freeze(self.vector(value))
 
     def either(self, value: Value) -> Reg:
         """A scalar if the lanes agree, else a vector."""
@@ -129,6 +128,9 @@ class Lanes:
         w, element = self.w, firsts[0].element
         if len(set(firsts)) == 1:
             vector = w.splat(firsts[0], self.count)
+        elif element == "i1" and self.unit.target.vector_bits < 512:  # no mask registers
+            words = self.spread([w.convert("sext", first, "i32") for first in firsts], ())
+            vector = w.compare("slt", w.freeze(words), 0)
         elif element == "i1":
             kind, ones = f"i{self.count}", (1 << self.length) - 1
             total = zero = constant(kind, 0)

@@ -152,7 +152,13 @@ def store(lanes: Lanes, inst: Instruction) -> None:
         def cached() -> Sequence[Reg]:
             if pattern is not Pattern.SPACED:
                 prefetch(access)
-            return _store_wide(access, values, mask)
+            if lanes.unit.target.vector_bits == 512:
+                return _store_wide(access, values, mask)
+            return w.choose(  # AVX2's masked stores are slow
+                w.all(mask),
+                lambda: _store_wide(access, values, mask.constant(1)),
+                lambda: _store_wide(access, values, mask),
+            )
 
         def wide() -> Sequence[Reg]:
             if (bypass := _bypasses_cache(access)) is None:

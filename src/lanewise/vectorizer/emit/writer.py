@@ -217,6 +217,10 @@ class Writer:
             "zext" if bits(value.element) < bits(element) else "trunc", value, element
         )
 
+    def freeze(self, value: Reg) -> Reg:
+        """The same value with no poison, which LLVM also does not look through."""
+        return self.pure(value.element, value.lanes, f"freeze {value}")
+
     def reinterpret(self, value: Reg, element: str, lanes: int) -> Reg:
         return self.pure(element, lanes, f"bitcast {value} to {type_name(element, lanes)}")
 

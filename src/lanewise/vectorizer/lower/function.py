@@ -175,6 +175,8 @@ class FunctionLowering:
             return calls.to_integer(b, op, values[0], kind)
         if op == "frem":
             return calls.libm(b, "fmod", values)
+        if op == "uitofp" and "nneg" in inst.flags:
+            op = "sitofp"  # many CPUs have only this one
         if op == "or" and "disjoint" in inst.flags and kind != "i1":
             op = "add"
         flags = inst.flags & _HARMLESS_FLAGS if op in BINARY else frozenset()
