@@ -11,6 +11,10 @@ class CompileError(Error):
     """A kernel does not compile. The message has the user's file, line and the cause."""
 
 
+class OverLimit(CompileError):
+    """A source passes a limit on its size, or on the time or memory that compiling may take."""
+
+
 class DeviceError(Error, RuntimeError):
     """A device is missing, lacks a feature, or its driver reported a failure."""
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lanewise as lw
-from lanewise.toolchain import clang
+from lanewise.toolchain import frontend
 from lanewise.toolchain.frontend import compile_to_ir
 from lanewise.toolchain.source import clean
 
@@ -63,7 +63,7 @@ def test_errors_leave_out_our_headers(language, head):
 
 
 def test_a_macro_that_explodes_meets_the_memory_limit(monkeypatch):
-    monkeypatch.setattr(clang, "MEMORY_LIMIT", 200 << 20)
+    monkeypatch.setattr(frontend, "_MEMORY", 200 << 20)
     source = "#define TWICE(x) x x\n" + "TWICE(" * 40 + ";" + ")" * 40
     with pytest.raises(lw.CompileError, match=r"limit of .* memory"):
         compile_to_ir(source)
@@ -152,3 +152,61 @@ def test_what_nvcc_only_warns_of(cuda_c_device):
     out = np.zeros(4, np.int32)
     module["k"][1, 4](out)
     assert (out - 142).tolist() == [3, 2, 1, 0]
+
+
+@pytest.mark.parametrize("term", ["n", "min(n, 1)"])
+def test_an_endless_expression_is_refused_before_clang_sees_it(term):
+    with pytest.raises(lw.CompileError, match=r"^k\.cu:2: .* 20,000 operators"):
+        compile_to_ir("int n;\nint m = " + " + ".join([term] * 30_000) + ";", "k.cu")
+
+
+def test_long_tables_comments_and_lists_of_macros_are_not_expressions():
+    text = (
+        "float a[] = {" + "-1e-3 * 2, " * 30_000 + "};" + "// - - -\n#define A (1 << 2)\n" * 30_000
+    )
+    assert clean(text) == text.encode()
+
+
+@pytest.mark.parametrize("language", ["cuda", "opencl"])
+def test_a_header_is_cleaned_even_if_it_compiles(language, tmp_path, monkeypatch):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "real/a.h").write_bytes("// 機能\n#define SEEN\n".encode("shift-jis"))
+    source = '#include "a.h"\n#ifndef SEEN\n#warning swallowed\n#endif'
+    assert compile_to_ir(source, "link/k", language).warnings == ""
+
+
+@pytest.mark.parametrize(
+    ("header", "feature"),
+    [("mma.h", "tensor cores"), ("curand_kernel.h", "cuRAND"), ("cub/cub.cuh", "CUB")],
+)
+def test_a_left_out_feature_gets_one_line(header, feature):
+    with pytest.raises(lw.CompileError, match=rf"\Ak\.cu:2: .*{feature}.* on the cpu device\Z"):
+        compile_to_ir(f"\n#include <{header}>", "k.cu")
+
+
+def test_a_jump_may_pass_an_initializer(cuda_c_device, tmp_path):
+    (tmp_path / "pick.h").write_text("""
+        template <int A, int B> __device__ int sum() { return A + B; }
+        __device__ int pick(int i) {
+            switch (i) {
+            case 0: const int a = i ? 0 : sum<3, 4>(), *b = &a,  // a comment; with a semicolon
+                    c = max(a, 1);
+                return *b + c;
+            case 1: auto x = i * 2.5f; int2 v = {1, 2}; return x * 2 + v.y;
+            default: return -1;
+            }
+        }""")
+    source = """#include "pick.h"
+        extern "C" __global__ void k(int *out) {
+            if (threadIdx.x == 3) goto done;
+            const int size = 2 * 2;
+            unsigned i = threadIdx.x, unset;
+            int table[size]; table[i] = pick(i);
+            out[i] = table[i] + 100 * __LINE__;
+        done:;
+        }"""
+    out = np.zeros(4, np.int32)
+    lw.Module(source, filename=str(tmp_path / "k.cu"))["k"][1, 4](out)
+    assert out.tolist() == [714, 707, 699, 0]

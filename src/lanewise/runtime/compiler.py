@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lanewise import cache
 from lanewise.backends.interface import Program, Source
-from lanewise.errors import CompileError
+from lanewise.errors import CompileError, OverLimit
 from lanewise.runtime.device import Device
 
 SOURCE_LIMIT = 32 << 20
@@ -34,8 +34,8 @@ def load(
     def build() -> bytes:
         try:
             binary = b"\0" + backend.compile(source)
-        except CompileError:
-            if fallback is None:
+        except CompileError as error:
+            if fallback is None or isinstance(error, OverLimit):
                 raise
             binary = b"\1" + backend.compile(fallback)
         if headers is None or headers != _headers(source):

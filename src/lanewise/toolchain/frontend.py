@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lanewise import cache
-from lanewise.errors import CompileError
-from lanewise.toolchain import clang, flags, leniency, opencl
-from lanewise.toolchain.dependencies import user_files
+from lanewise.errors import CompileError, OverLimit
+from lanewise.toolchain import clang, flags, mending, opencl, refusals
 from lanewise.toolchain.options import Options, translate
 from lanewise.toolchain.source import clean, line_directive
 
 LANGUAGES = ("cuda", "opencl")
+
+# Less than a whole program may take, so that a macro which explodes is stopped in a second or two.
+_MEMORY, _MEMORY_PER_BYTE = 1 << 30, 128
 
 _OPENCL_PRELUDE = "lanewise/opencl/prelude.h"
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*[<"]([\w./]+)[>"]', re.MULTILINE)
@@ -65,46 +67,53 @@ def compile_to_ir(
     if language not in LANGUAGES:
         raise CompileError(f"unknown language {language!r}: choose 'cuda' or 'opencl'")
     chosen = translate([*options, *(f"-I{os.fspath(folder)}" for folder in include_dirs)])
-    text, path = clean(source, name), os.path.abspath(name)
-    while True:
+    text, home = clean(source, name), Path(name).absolute().parent
+    home = home.resolve() if os.path.isdir(home) else Path.cwd()
+    with tempfile.TemporaryDirectory(prefix="lanewise-") as folder:
+        scratch = Path(folder)
+        attempt = functools.partial(_compile, name, language, chosen, home, scratch)
         try:
-            return _compile(text, name, language, chosen)
+            (ir, warnings), includes = mending.persist(attempt, name, text, home, scratch)
+        except OverLimit:
+            raise
         except CompileError as error:
-            before, text = text, leniency.mend(str(error), {path: text}).get(path, text)
-            if text == before:
-                raise CompileError(_NOISE.sub("", str(error)).strip()) from None
+            refusal = refusals.find(str(error), "on the cpu device")
+            raise refusal or CompileError(_NOISE.sub("", str(error)).strip()) from None
+    return Translation(opencl.collectives.link(ir.decode(errors="replace")), includes, warnings)
 
 
-def _compile(source: bytes, name: str, language: str, chosen: Options) -> Translation:
+def _compile(
+    name: str,
+    language: str,
+    chosen: Options,
+    home: Path,
+    scratch: Path,
+    more: list[str],
+    source: bytes,
+) -> tuple[bytes, str]:
     directives = "".join(f"{directive}\n\n" for directive in chosen.directives)
     text = line_directive("<options>") + os.fsencode(directives) + line_directive(name) + source
     dialect = (*_language_flags(language), *chosen.dialect)
-    home = Path(name).absolute().parent
-    home = home if os.path.isdir(home) else Path.cwd()
+    arguments = [
+        *(*dialect, *chosen.arguments, *more),
+        *("-ferror-limit=5", "-fshow-overloads=best", "-fmacro-backtrace-limit=2"),
+        *("-fdebug-compilation-dir=.", "-o-", "-"),
+    ]
 
-    with tempfile.TemporaryDirectory(prefix="lanewise-") as scratch:
-        prelude, listing = Path(scratch, "prelude.pch"), Path(scratch, "includes")
-        prelude.write_bytes(_precompiled(_prelude(language, text), dialect))
-        arguments = [
-            *dialect,
-            *chosen.arguments,
-            *("-Xclang", "-header-include-file", "-Xclang", str(listing)),
-            *("-ferror-limit=5", "-fshow-overloads=best", "-fmacro-backtrace-limit=2"),
-            *("-fdebug-compilation-dir=.", "-o-", "-"),
-        ]
-        if language == "opencl":
-            text = _opencl_builtins(text, arguments, home) + text
-        arguments += ["-include-pch", str(prelude), "-Xclang", "-fno-validate-pch"]
-        output, warnings = clang.invoke([*arguments, "-S", "-emit-llvm"], text, home)
-        ir = opencl.collectives.link(output.decode(errors="replace"))
-        return Translation(ir, user_files(listing, home), warnings)
+    def invoke(text: bytes, *action: str) -> tuple[bytes, str]:
+        memory = _MEMORY + _MEMORY_PER_BYTE * len(source)
+        return clang.invoke([*arguments, *action], text, home, memory)
 
-
-def _opencl_builtins(text: bytes, arguments: list[str], home: Path) -> bytes:
-    # Only the preprocessor can tell the names that a header or `##` brings in.
-    if re.search(rb"#\s*include|##", text):
-        text = clang.invoke([*arguments, "-imacros", _OPENCL_PRELUDE, "-E", "-P"], text, home)[0]
-    return opencl.definitions(text.decode("latin-1")).encode()
+    prelude = scratch / "prelude.pch"
+    prelude.write_bytes(_precompiled(_prelude(language, text), dialect))
+    if language == "opencl":
+        # Only the preprocessor can tell the names that a header or `##` brings in.
+        hides = re.search(rb"#\s*include|##", text)
+        used = invoke(text, "-imacros", _OPENCL_PRELUDE, "-E", "-P")[0] if hides else text
+        text = opencl.definitions(used.decode("latin-1")).encode() + text
+    return invoke(
+        text, "-include-pch", str(prelude), "-Xclang", "-fno-validate-pch", "-S", "-emit-llvm"
+    )
 
 
 def _language_flags(language: str) -> list[str]:

@@ -1,16 +1,14 @@
 """Compiles one source file of a whole program: host code to an object, device code to IR."""
 
-import json
 import marshal
 import os
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lanewise import cache
-from lanewise.errors import CompileError
-from lanewise.toolchain import clang, dependencies, flags, leniency, places
+from lanewise.toolchain import clang, dependencies, flags, mending, places
 from lanewise.toolchain.frontend import fingerprint
 from lanewise.toolchain.source import clean
 
@@ -19,7 +17,6 @@ MACHINE = os.uname().machine
 
 Language = Literal["c", "c++", "cuda"]
 
-_ATTEMPTS = 8
 _TO_IR = (
     *("-gline-tables-only", "-fdebug-compilation-dir=.", "-Xclang", "-disable-llvm-passes"),
     *("-S", "-emit-llvm"),
@@ -151,44 +148,16 @@ def _run_pass(
 ) -> tuple[bytes, list[Path]]:
     """Turns a file into IR. Returns that, and the user's headers that it read."""
     scratch.mkdir()
-    listing, overlay = scratch / "includes", scratch / "overlay"
-    arguments = [*dialect, *settings.preprocessor, *_TO_IR, *action, "-ivfsoverlay", str(overlay)]
-    arguments += ["-Xclang", "-header-include-file", "-Xclang", str(listing), "-o-", path]
+    arguments = [*dialect, *settings.preprocessor, *_TO_IR, *action, "-o-", path]
     if prelude := _prelude(path, dialect, settings):
         (scratch / "prelude.pch").write_bytes(_precompiled(prelude, dialect))
         arguments += ["-include-pch", str(scratch / "prelude.pch"), "-Xclang", "-fno-validate-pch"]
 
-    # Which headers need cleaning, and what needs mending, shows only when clang fails.
-    mended = _cleaned([Path(path)], {})
-    for attempts_left in reversed(range(_ATTEMPTS)):
-        _write_overlay(overlay, mended)
-        try:
-            output = clang.run(arguments)
-            break
-        except CompileError as error:
-            files = [Path(path), *dependencies.user_files(listing, Path.cwd())]
-            texts = {os.path.abspath(file): file.read_bytes() for file in files} | mended
-            changes = _cleaned(files, mended) or leniency.mend(str(error), texts)
-            if not (changes and attempts_left):
-                raise
-            mended |= changes
-    return output, list(dependencies.user_files(listing, Path.cwd()))
-
-
-def _cleaned(files: Sequence[Path], done: Container[str]) -> dict[str, bytes]:
-    raw = {path: file.read_bytes() for file in files if (path := os.path.abspath(file)) not in done}
-    return {path: text for path in raw if (text := clean(raw[path], path)) != raw[path]}
-
-
-def _write_overlay(overlay: Path, files: dict[str, bytes]) -> None:
-    """Makes clang read other contents for these files, under their own names."""
-    roots = []
-    for number, (path, text) in enumerate(files.items()):
-        copy = overlay.with_suffix(f".{number}")
-        copy.write_bytes(text)
-        roots.append({"type": "file", "name": path, "external-contents": str(copy)})
-    description = {"version": 0, "use-external-names": False, "roots": roots}
-    overlay.write_bytes(os.fsencode(json.dumps(description, ensure_ascii=False)))
+    source = clean(Path(path).read_bytes(), path)
+    output, headers = mending.persist(
+        lambda more, _: clang.run([*arguments, *more]), path, source, Path.cwd(), scratch
+    )
+    return output, list(headers)
 
 
 def _prelude(path: str, dialect: list[str], settings: Settings) -> str:

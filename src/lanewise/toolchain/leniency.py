@@ -6,6 +6,9 @@ So a program that clang takes is never touched. No line moves.
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from lanewise.toolchain.source import code_only
 
 Edit = tuple[int, int, bytes]  # the start and end of some text, and what takes its place
 
@@ -14,15 +17,21 @@ _QUALIFIERS = re.compile(rb"(?:\w+\s*(?:<[^<>;{}]*>)?\s*::\s*)*~?\Z")
 _BOTH_SIDES = re.compile(rb"__host__\s+__device__|__device__\s+__host__")
 _UNROLL = re.compile(rb"^[ \t]*#\s*pragma\s+(no)?unroll", re.MULTILINE)
 _VARIABLE_ARRAY = re.compile(rb"(\w+)\s*((?:\[[^\]]+\]\s*)+)=\s*(\{[^{};]*\})\s*;")
+_LABELS = re.compile(rb"(?:\s+|#.*|case\b(?:[^:]|::)*+:|\w+\s*:(?!:))*")
+_DECLARATOR = re.compile(rb"((?:\*\s*(?:(?:const|__restrict__)\b\s*)*)*)(\w+)\s*(=|\Z)")
 
 
-def mend(log: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """New contents for those of the files, given by absolute path, that the errors let us mend."""
+def mend(log: str, files: Mapping[str, bytes], home: Path) -> dict[str, bytes]:
+    """New contents for those of the files, given by absolute path, that the errors let us mend.
+
+    clang ran in `home`.
+    """
     edits: dict[str, set[Edit]] = {}
     error = ""
     for name, line, column, kind, message in _DIAGNOSTIC.findall(log):
         error = message if kind == "error" else error
-        text = files.get(path := os.path.abspath(name))
+        path = os.path.abspath(name)
+        text = files.get(path := path if path in files else os.path.abspath(home / name))
         rule = _rule(error if kind == "error" else f"{error}; {message}")
         if text is not None and rule:
             at = sum(map(len, text.splitlines(keepends=True)[: int(line) - 1])) + int(column) - 1
@@ -85,6 +94,46 @@ def _initialize_later(text: bytes, at: int) -> Iterator[Edit]:
         yield *found.span(), found.expand(fill)
 
 
+def _assign_later(text: bytes, at: int) -> Iterator[Edit]:
+    """nvcc only warns of a jump past `int a = 1, b = 2;`. Each becomes `int a; a = 1;`."""
+    code = code_only(text)
+    start = _statement(code, at)
+    start += len(labels[0]) if (labels := _LABELS.match(code, start)) else 0
+    parts = _split_declaration(code, start)
+    first = parts and _DECLARATOR.search(code, *parts[0])
+    if not first or re.search(rb"[(&\[]", kind := code[start : first.start()]):
+        return
+    if b"constexpr" in kind or re.fullmatch(
+        rb"const\b[\w\s]*=[-+*/<\s\d.]*", code[start : parts[-1][1]]
+    ):
+        yield start, start, b"static "  # it may be needed as a constant
+        return
+    statements = []
+    for begin, end in [(first.start(), parts[0][1]), *parts[1:]]:
+        found = _DECLARATOR.search(code, begin, end)
+        if not found or code[begin : found.start()].strip():
+            return
+        own = b" ".join([*kind.split(), found[1]])
+        if re.search(rb"\bauto\b", own):
+            own = b"__decay(decltype(%b))" % b" ".join(text[found.end() : end].splitlines())
+        assignment = text[begin : found.start()] + text[found.start(2) : end]
+        statements.append(b"__remove_const(%b) %b; %b" % (own, found[2], assignment))
+    yield start, parts[-1][1], b"\n" * kind.count(b"\n") + b"; ".join(statements)
+
+
+def _split_declaration(code: bytes, start: int) -> list[tuple[int, int]]:
+    """The pieces of a declaration between its own commas."""
+    depth, parts = 0, []
+    for mark in re.compile(rb"[(\[{)\]};]|,(?=[\s*]*\w+\s*[=,;\[])").finditer(code, start):
+        depth += (mark[0] in b"([{") - (mark[0] in b")]}")
+        if depth == 0 and mark[0] in b",;":
+            parts.append((start, mark.start()))
+            start = mark.end()
+            if mark[0] == b";":
+                return parts
+    return []
+
+
 def _drop_pragma(text: bytes, at: int) -> Iterator[Edit]:
     """nvcc only warns of a `#pragma unroll` that no loop follows."""
     for found in list(_UNROLL.finditer(text, 0, at))[-1:]:
@@ -105,6 +154,7 @@ _RULES = {
     r"reference to __host__ function .* in __host__ __device__ function": _emit_only_if_used,
     r"initialization is not supported for __shared__ variables": _skip_constructor,
     r"variable-sized object may not be initialized": _initialize_later,
+    r"cannot jump from .*; jump bypasses variable initialization": _assign_later,
     r"expected a for, while, or do-while loop to follow '#pragma.*": _drop_pragma,
     r"no template named 'texture'.*": _replace(rb"texture", rb"__lw_texture"),
     r"'main' must return 'int'": _replace(rb"void", b"int"),

@@ -4,9 +4,10 @@ import codecs
 import os
 import re
 
-from lanewise.errors import CompileError
+from lanewise.errors import OverLimit
 
 SIZE_LIMIT = 32 << 20
+OPERATOR_LIMIT = 20_000  # in one expression; clang's time grows with its square
 
 # Comments and literals come first, so that what is inside them stays as it is.
 _TOKENS = re.compile(
@@ -21,6 +22,8 @@ _TOKENS = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SUSPECT = re.compile(rb"[\x80-\xff]|<<[ \t]+<|>>[ \t]+>")
+_LONG_STATEMENT = re.compile(rb"(?<![^;])[^;]{%d}" % OPERATOR_LIMIT)
+_LONG_EXPRESSION = re.compile(rb"(?<![^,;{}#])\s*+([^,;{}#]{%d,})" % OPERATOR_LIMIT)
 _OPERATOR = re.compile(rb"operator\s*\Z")
 
 
@@ -30,13 +33,32 @@ def clean(source: str | bytes, name: str = "the source") -> bytes:
     Other bytes pass through, so comments and string literals may be in any encoding.
     """
     if len(source) > SIZE_LIMIT:
-        raise CompileError(f"{name} is larger than the limit of {SIZE_LIMIT >> 20} MiB")
+        raise OverLimit(f"{name} is larger than the limit of {SIZE_LIMIT >> 20} MiB")
     if isinstance(source, str):
         source = source.encode(errors="surrogateescape")
     elif source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         source = source.decode("utf-16", errors="replace").encode()
     source = source.removeprefix(codecs.BOM_UTF8)
+    if _LONG_STATEMENT.search(source):
+        _refuse_long_expressions(code_only(source), name)
     return _TOKENS.sub(_mend, source) if _SUSPECT.search(source) else source
+
+
+def code_only(source: bytes) -> bytes:
+    """The source with spaces in place of its comments and literals. No byte moves."""
+    return _TOKENS.sub(lambda m: re.sub(rb"[^\r\n]", b" ", m[0]) if m["kept"] else m[0], source)
+
+
+def _refuse_long_expressions(code: bytes, name: str) -> None:
+    without_calls = re.sub(rb"\([^()\n]*\)", b"()", code)  # whose commas end no expression
+    for text in (code, without_calls):
+        for found in _LONG_EXPRESSION.finditer(text):
+            if sum(1 for _ in re.finditer(rb"[-+*/%&|^~!<>=?]+", found[1])) > OPERATOR_LIMIT:
+                line = text.count(b"\n", 0, found.start(1)) + 1
+                raise OverLimit(
+                    f"{name}:{line}: error: this expression is over the limit of "
+                    f"{OPERATOR_LIMIT:,} operators; split it into several statements"
+                )
 
 
 def _mend(match: re.Match[bytes]) -> bytes:
