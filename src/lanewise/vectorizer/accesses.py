@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 
 from lanewise.errors import CompileError
 from lanewise.ir import types
-from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer, known
+from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer, known, width
 from lanewise.ir.types import Struct
 from lanewise.vectorizer import abi, ops
 from lanewise.vectorizer.divergence import interleaved
@@ -93,21 +94,50 @@ def merge_neighbours(function: Function) -> None:
 
 
 def _groups(block: Block, op: str) -> Iterator[Group]:
-    """Nothing that could touch the same memory lies between the members of a group."""
-    groups: dict[tuple[object, ...], Group] = {}
+    """Nothing that could touch a member's memory lies between it and where it will move to."""
+    groups: dict[Hashable, Group] = {}
+    written: set[int] = set()  # the bytes that the open group's array has had stored since
     for inst in block.body:
-        plain = inst.op == op and not inst.flags and not interleaved(inst.operands[0])
-        if plain:
-            terms, displacement = ops.linear(inst.operands[2])
-            size = types.size(ops.accessed(inst)[0])
-            key = (inst.operands[0], inst.operands[1], frozenset(terms.items()), size)
-        if ops.has_effect(inst) or (op == "store" and inst.op == "load"):
-            repeats = plain and any(at == displacement for at, _ in groups.get(key, ()))
-            if not plain or key not in groups or repeats:
+        if inst.op not in ("load", "store") or inst.flags or interleaved(inst.operands[0]):
+            if ops.has_effect(inst) or (op == "store" and inst.op == "load"):
                 yield from groups.values()
-                groups = {}
-        if plain:
-            groups.setdefault(key, []).append((displacement, inst))
+                groups, written = {}, set()
+            continue
+        (element, count), (base, at) = ops.accessed(inst), _displaced(inst.operands[2])
+        key = *inst.operands[:2], base, types.size(element)
+        touched = set(range(at, at + count * types.size(element)))
+        if op == inst.op == "load" and not written:
+            groups.setdefault(key, []).append((at, inst))
+            continue
+        if key not in groups or touched & written:
+            yield from groups.values()
+            groups, written = {}, set()
+        elif inst.op == "store":
+            yield from (groups.pop(other) for other in list(groups) if other != key)
+        if inst.op == op:
+            groups.setdefault(key, []).append((at, inst))
+        if inst.op == "store" and groups:
+            written |= touched
+
+
+def _displaced(offset: Value) -> tuple[Hashable, int]:
+    """An offset's variable part, and its constant one.
+
+    `a[i + 1]` counts as next to `a[i]`, as it does on a GPU: if the `int` overflowed between them,
+    one of the two would be billions of elements before the array.
+    """
+    terms, constant = ops.linear(offset)
+    parts: Counter[Hashable] = Counter()
+    for term, factor in terms.items():
+        wide = defined_by(term, "sext", "zext")
+        if wide and width(wide.operands[0]) == 32 and (wide.op == "sext" or "nneg" in wide.flags):
+            inner = ops.linear(wide.operands[0])
+            near = inner.constant if abs(inner.constant) < 1 << 16 else 0
+            parts[frozenset(inner.terms.items()), inner.constant - near] += factor
+            constant += near * factor
+        else:
+            parts[term] += factor
+    return frozenset(parts.items()), constant
 
 
 def _adjacent_runs(group: Group) -> Iterator[list[Instruction]]:

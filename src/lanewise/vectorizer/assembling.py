@@ -11,7 +11,7 @@ from lanewise.vectorizer.emit.lanes import Unit
 from lanewise.vectorizer.emit.writer import METADATA
 from lanewise.vectorizer.target import passes
 
-_ENORMOUS = 1_200_000  # characters; past this, LLVM's best passes take far more than linear time
+_ENORMOUS = 1_200_000  # characters; past this, optimizing takes far more than linear time
 
 
 def assemble(unit: Unit, code: list[str], trace: Callable[[str, str], None] | None) -> bytes:
@@ -23,20 +23,18 @@ def assemble(unit: Unit, code: list[str], trace: Callable[[str, str], None] | No
     if trace:
         trace("vectorized", text)
     quick = len(text) > _ENORMOUS
+    unit.stack_bytes += quick * len(text)  # unoptimized code gives most values a place on the stack
     with (
         unit.target.machine(0 if quick else 2) as machine,
         llvm.create_context() as context,
         llvm.parse_assembly(text, context) as module,
         passes(machine) as builder,
-        llvm.ModulePassManager() if quick else builder.getModulePassManager() as manager,
+        builder.getModulePassManager() as manager,
     ):
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()  # LLVM would abort the process on IR that we got wrong
-        if quick:
-            manager.add_sroa_pass()
-            manager.add_instruction_combine_pass()
-            manager.add_simplify_cfg_pass()
-        manager.run(module, builder)
+        if not quick:
+            manager.run(module, builder)
         if trace:
             trace("final", str(module))
             trace("assembly", str(machine.emit_assembly(module.clone())))

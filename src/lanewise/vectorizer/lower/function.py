@@ -179,7 +179,7 @@ class FunctionLowering:
             op = "sitofp"  # many CPUs have only this one
         if op == "or" and "disjoint" in inst.flags and kind != "i1":
             op = "add"
-        flags = inst.flags & _HARMLESS_FLAGS if op in BINARY else frozenset()
+        flags = inst.flags & _HARMLESS_FLAGS if op in BINARY else inst.flags & {"nneg"}
         return b.add(op, kind, *values, name=inst.name, flags=flags)
 
     def bitcast(self, inst: Instruction, parts: list[Part]) -> list[Part]:
