@@ -184,7 +184,8 @@ def test_large_host_copies_of_any_layout():
 
 
 def test_results_never_share_memory_and_pinning_keeps_to_its_cap(device, monkeypatch):
-    monkeypatch.setattr(device.backend, "pins_memory", not device.backend.is_host)
+    for ability in ("pins_memory", "pins_existing"):
+        monkeypatch.setattr(device.backend, ability, not device.backend.is_host)
     monkeypatch.setenv("LANEWISE_PINNED_MB", "1")
     monkeypatch.setattr(device, "result_pool", pinning.ResultPool(device.backend))
     array, kept = lw.device_array(100_000, np.int32), []

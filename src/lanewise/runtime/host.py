@@ -95,6 +95,7 @@ def result_for(array: "Array") -> NDArray[Any]:
 def result(device: Device, shape: Shape, dtype: np.dtype[Any]) -> NDArray[Any]:
     """Like `np.empty`, in the memory that the device writes to most quickly."""
     nbytes = math.prod(shape) * dtype.itemsize
-    wanted = nbytes >= _PINNED_RESULTS_FROM and device.backend.pins_memory
+    # Where only the driver can make pinned memory, that takes longer than staging the copy.
+    wanted = nbytes >= _PINNED_RESULTS_FROM and device.backend.pins_existing
     memory = device.result_pool.offer(nbytes) if wanted else None
     return over(memory, shape, dtype) if memory else np.empty(shape, dtype)
