@@ -10,7 +10,6 @@ from time import perf_counter
 
 import numpy as np
 import pyopencl as cl
-import pyopencl.array
 
 import lanewise as lw
 from lanewise.bench import suites
@@ -39,7 +38,8 @@ def contenders(benchmark, case, device, queue):
 
     plain = cl.Kernel(cl.Program(queue.context, path.read_text()).build(), benchmark.name)
     plain.set_scalar_arg_dtypes([None if a.ndim else a.dtype for a in case.args])
-    theirs = [cl.array.to_device(queue, a).data if a.ndim else a for a in case.args]
+    # The same context and buffers, since a GPU's times depend on both.
+    theirs = [a.buffer.pointer(0) if a.ndim else a for a in ours]
     shape = tuple(np.multiply(case.grid, case.block).tolist()), case.block
     plain(queue, *shape, *theirs).wait()
     return [
@@ -51,7 +51,7 @@ def contenders(benchmark, case, device, queue):
 
 def main():
     with lw.device(sys.argv[1] if sys.argv[1:] else "opencl") as device:
-        queue = cl.CommandQueue(cl.Context([device.backend.driver.device]))
+        queue = cl.CommandQueue(device.backend.driver.context)
         print(f"{device.properties.name}\n{'µs':16}{'Lanewise':>10}{'PyOpenCL':>10}{'bare':>10}")
         (tiny,) = suites.select(["vector_add"])
         trio = contenders(tiny, tiny.case(0), device, queue)
