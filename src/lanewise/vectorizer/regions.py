@@ -11,17 +11,18 @@ The earliest cut with waiting threads runs next, which keeps the block in step.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lanewise.ir import ssa
 from lanewise.ir.flow import Flow, closure, reverse_postorder
-from lanewise.ir.model import Block, Function, Instruction, Value, defined_by
+from lanewise.ir.model import Block, Constant, Function, Instruction, Value, defined_by
 from lanewise.ir.types import is_integer
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.divergence import Divergence
 from lanewise.vectorizer.ranges import trips
 
+_SHARED_OPS = ops.ARITHMETIC | ops.SOURCES - {"thread", "local"} | {"load", "part", "tallied"}
 _LONGEST_RECIPE = 24  # instructions worth recomputing in place of a spill
 
 
@@ -32,6 +33,24 @@ class Region:
     full: bool  # every thread of the block runs it, or none does
     barrier: Instruction | None  # where it starts
     frequency: float = 1  # about how often a block runs it
+
+    def prelude(self) -> Iterator[Instruction]:
+        """What the region computes alike for all threads before any of them changes memory.
+
+        That is done once, so that all vectors see the same flag even if the first one resets it,
+        as threads that leave a barrier together on a GPU nearly always do.
+        """
+        done: set[Value] = set()
+        for block in self.flow.order if self.full and self.barrier else ():
+            for inst in block.body:
+                if ops.has_effect(inst) and inst.op not in ("br", "poll", "tallied"):
+                    return
+                shared = inst.op in _SHARED_OPS or "uniform" in inst.flags
+                if shared and all(v in done or isinstance(v, Constant) for v in inst.operands):
+                    done.add(inst)
+                    yield inst
+            if len(block.successors) != 1 or block.successors[0] in self.flow.loop_of:
+                return
 
 
 def split_regions(function: Function, shapes: Divergence) -> list[Region]:

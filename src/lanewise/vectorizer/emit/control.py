@@ -40,6 +40,8 @@ class Walk:
             w.forget(marks.get(self.flow.parent.get(block) if self.flow.reducible else None, start))
             self.enter(block)
             for inst in block.body:
+                if inst in self.lanes.firsts or inst in self.lanes.parts:
+                    continue  # in the region's prelude
                 if inst.op in self.handlers:
                     self.handlers[inst.op](self.lanes, inst)
                 elif inst is not block.terminator:

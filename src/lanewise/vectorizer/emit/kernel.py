@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from lanewise.ir import types
 from lanewise.ir.model import Instruction, scalar_type
 from lanewise.vectorizer.divergence import Divergence
 from lanewise.vectorizer.emit.atomics import apply_log
-from lanewise.vectorizer.emit.control import Walk
-from lanewise.vectorizer.emit.instructions import coordinate
+from lanewise.vectorizer.emit.control import Handlers, Walk
+from lanewise.vectorizer.emit.instructions import coordinate, emit
 from lanewise.vectorizer.emit.lanes import Lanes, Unit, context_address, context_word
 from lanewise.vectorizer.emit.writer import TRUE, UNLIKELY, Reg, Writer, constant, sequence
 from lanewise.vectorizer.regions import Region
@@ -53,7 +54,7 @@ class _Block:
         self.vector = first
         self.rejoins = any(region.barrier is None for region in regions[1:])
         self.held: dict[Instruction, Reg] = {}
-        self.handlers = {
+        self.handlers: Handlers = {
             "ret": lambda lanes, inst: None,
             "suspend": self.suspend,
             "spill": self.spill,
@@ -95,11 +96,16 @@ class _Block:
                 w.store(constant("i32", 0), total)
             elif inst.op == "reload" and "uniform" in inst.flags:
                 self.held[inst] = w.load(scalar_type(inst), 0, self.place(inst, scalar_type(inst)))
+        once = Lanes(self.unit, w, shapes, constant("i64", 0))
+        for inst in region.prelude():
+            self.handlers.get(inst.op, partial(emit, used=()))(once, inst)
         with w.repeat(constant("i64", self.count)) as index:
             self.vector = w.binary("add nuw nsw", self.first, index)
             lanes = Lanes(
                 self.unit, w, shapes, w.binary("mul nuw nsw", self.vector, self.layout.lanes)
             )
+            lanes.firsts |= once.firsts
+            lanes.parts |= once.parts
             lanes.threads = self.layout.vectors * self.layout.lanes if len(self.regions) > 1 else 0
             mask = self.present(lanes) if region.full else self.take_waiting(cut)
             with w.when(TRUE if mask == mask.constant(1) else w.any(mask)):
