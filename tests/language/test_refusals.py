@@ -60,7 +60,10 @@ def test_an_error_in_a_callee_names_the_caller(cpu):
 
 
 def test_missing_source(cpu):
-    scope = {}
+    scope, kept, similar = {}, "def run(a): a[0] = 1", "def run(a): a[0] = 2"
+    exec(similar, scope)
+    lw.jit(scope["run"])[1, 1](a := np.zeros(1))
+    assert a[0] == 2, kept
     exec("def run(): pass", scope)
     with pytest.raises(lw.CompileError, match="source of `run` cannot be found"):
         lw.jit(scope["run"])[1, 1]()

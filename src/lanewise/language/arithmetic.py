@@ -239,6 +239,8 @@ def _power(b: Builder, x: Number, y: Number, kind: Kind) -> Number:
     y = b.reusable(y)
     message = "an integer cannot be raised to the negative power {}; make it a float"
     b.check(compare(b, ">=", y, ZERO), ValueError, message, y)
+    if x.constant == 2:
+        return _shift(b, "<<", ONE, b.path.facts.refine(y), kind)
     return retyped(as_number(b.call(library.integer_power, retyped(x, kind), y)), kind)
 
 

@@ -295,8 +295,9 @@ def described(value: Value) -> Any:
 
 def declared(arguments: Arguments, signature: types.Signature) -> Arguments:
     """The arguments, with numbers converted to the types that a signature gives them."""
-    pairs = zip(arguments.items(), signature.parameters, strict=True)
-    return {
-        name: numbers.convert(value, wanted.dtype) if isinstance(value, Number | Complex) else value
+    pairs = zip(arguments.items(), signature.parameters, strict=False)  # the rest have defaults
+    return arguments | {
+        name: numbers.convert(value, wanted.dtype)
         for (name, value), wanted in pairs
+        if isinstance(value, Number | Complex)
     }

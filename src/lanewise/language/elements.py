@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lanewise.language import arithmetic, flow, memory, numbers, tree
+from lanewise.language import access, arithmetic, flow, memory, numbers, tree
 from lanewise.language.arithmetic import binary, compare
 from lanewise.language.builder import Builder
 from lanewise.language.builtins.arrays import copy_packet
@@ -100,9 +100,9 @@ def _packable(body: Function, parameters: Parameters) -> dict[Path, Array]:
     own = Counter[Variable]()
     for statement in tree.walk(body.body):
         parts = [part for operand in statement.operands for part in operand.walk()]
-        for access in (statement, *parts):
-            if isinstance(access, tree.Store | tree.Load) and _is_own(access.operands[1], body):
-                pointer = access.operands[0]
+        for use in (statement, *parts):
+            if isinstance(use, tree.Store | tree.Load) and _is_own(use.operands[1], body):
+                pointer = use.operands[0]
                 own.update([pointer.variable] if isinstance(pointer, tree.Read) else [])
     return {
         path: array
@@ -144,7 +144,7 @@ def drive(
             return inner(places[level])
         step = b.frozen(grid_size(b)[level])
         sweeps = b.frozen(binary(b, "+", binary(b, "//", extent, step), constant(1)))
-        memory.repeat(
+        access.repeat(
             b, sweeps, lambda k: inner(binary(b, "+", places[level], binary(b, "*", k, step)))
         )
 
@@ -206,7 +206,7 @@ def _drive_packed(
         b.branch(compare(b, "<", element, extent), lambda: _call(b, body, element), lambda: None)
 
     fits = arithmetic.every(*map(numbers.boolean, tests))
-    b.branch(fits, whole, lambda: memory.repeat(b, constant(count), one))
+    b.branch(fits, whole, lambda: access.repeat(b, constant(count), one))
 
 
 def _on_packets(

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from lanewise.errors import CompileError
-from lanewise.language import arithmetic, builtins, memory, merge, numbers, sequences
+from lanewise.language import access, arithmetic, builtins, memory, merge, numbers, sequences
 from lanewise.language.builder import BOUND, Builder, Unreachable
 from lanewise.language.function import Options
 from lanewise.language.liveness import names_in
@@ -243,7 +243,7 @@ class Expressions(Builder):
 
     def _subscript(self, owner: Value, index: Value, source: ast.expr) -> Value:
         if isinstance(owner, Array):
-            return memory.load(self, memory.subscript(self, owner, index, ast.unparse(source)))
+            return access.load(self, memory.subscript(self, owner, index, ast.unparse(source)))
         if isinstance(owner, Tuple):
             return sequences.subscript(self, owner, index)
         if isinstance(owner, Static) and isinstance(owner.object, dict | enum.EnumType):
@@ -257,6 +257,7 @@ class Expressions(Builder):
         symbol = SYMBOLS[type(op)]
         if isinstance(x, Tuple) and isinstance(y, Tuple) and symbol == "+":
             return Tuple(x.parts + y.parts)
+        x, y = (access.load(self, v) if isinstance(v, Array) else v for v in (x, y))  # of no axes
         if symbol == "@" or isinstance(x, Array) or isinstance(y, Array):
             raise Refusal(f"a kernel cannot apply `{symbol}` to whole arrays; index the elements")
         if isinstance(x, Tuple) and symbol == "*":

@@ -369,6 +369,8 @@ def resolve_shape(shape: Any, size: Any) -> Any:
 
 
 def fold(combine: Any, total: Any, items: Any, ndim: Any) -> Any:
+    if ndim == 0:
+        return combine(total, items[()])
     for item in items:
         total = combine(total, item) if ndim == 1 else fold(combine, total, item, ndim - 1)
     return total

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from lanewise.language import memory, numbers, tree
+from lanewise.language import access, memory, numbers, tree
 from lanewise.language.arithmetic import ZERO
 from lanewise.language.builder import Builder
 from lanewise.language.numbers import INT, cast, constant
@@ -108,7 +108,7 @@ class Parameters:
         passed = self._declare(
             name, type, role, source, dtype if actual == type else numbers.FLOAT32
         )
-        number = memory.from_storage(passed, dtype)
+        number = access.from_storage(passed, dtype)
         return self.b.frozen(Number(number.expr, dtype, argument.weak, number.low, number.high))
 
     def array(self, argument: ArrayArgument, name: str, source: Any) -> Array:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lanewise.language import memory, merge, numbers, tree
+from lanewise.language import access, memory, merge, numbers, tree
 from lanewise.language.arithmetic import ONE, ZERO, below, binary, compare, extreme
 from lanewise.language.builder import Builder
 from lanewise.language.numbers import constant
@@ -43,7 +43,7 @@ def sequence(b: Builder, value: Value) -> Sequenced:
         case Tuple():
             return Sequenced(constant(len(value.parts)), lambda k: pick(b, value, k), unroll=True)
         case Array() if value.ndim:
-            return Sequenced(value.shape[0], lambda k: memory.load(b, memory.row(value, k)))
+            return Sequenced(value.shape[0], lambda k: access.load(b, memory.row(value, k)))
         case Count():
             return Sequenced(None, lambda k: binary(b, "+", value.parts[0], k))
         case Range():
@@ -71,7 +71,7 @@ def range_length(b: Builder, span: Range) -> Number:
 def members(b: Builder, value: Value, expected: int | None = None) -> Sequence[Value]:
     """The items of a sequence whose length is known at compile time, or ``expected``."""
     if isinstance(value, Array) and value.dtype.names and not value.ndim:
-        value = Tuple(tuple(memory.load(b, memory.field(value, f)) for f in value.dtype.names))
+        value = Tuple(tuple(access.load(b, memory.field(value, f)) for f in value.dtype.names))
     if isinstance(value, Tuple):
         items, length = None, constant(len(value.parts))
     else:
@@ -132,7 +132,7 @@ def _look_up(b: Builder, column: Sequence[Expr], position: Number) -> Expr:
     if len(constants) == len(column) > _MAX_SELECTS and isinstance(type, Scalar):
         narrow = b.program.target.dialect.lacks("memory", type)
         table = b.program.table(np.array(constants, "f4" if narrow else f"{type.kind}{type.size}"))
-        found = as_number(memory.load(b, memory.row(table, position))).expr
+        found = as_number(access.load(b, memory.row(table, position))).expr
         return found if found.type == type else operation("cast", type, found)
 
     def search(low: int, high: int) -> Expr:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import linecache
 import sys
+import traceback
 import unicodedata
 import warnings
 from dataclasses import dataclass
@@ -21,9 +22,26 @@ def lines_of(function: FunctionType) -> list[str]:
     file = function.__code__.co_filename
     linecache.checkcache(file)
     lines = linecache.getlines(file, function.__globals__)
-    if not lines and file == "<string>" and sys.argv[:1] == ["-c"]:
-        return sys.orig_argv[-len(sys.argv)].splitlines(keepends=True)
-    return lines
+    if lines:
+        return lines
+    # It came from a string, which a caller may still hold, as with exec() or a %%time cell.
+    held = (value for frame, _ in traceback.walk_stack(None) for value in frame.f_locals.values())
+    texts = (text for text in [*held, *sys.orig_argv] if type(text) is str)
+    return next((t.splitlines(keepends=True) for t in texts if _defines(t, function.__code__)), [])
+
+
+def _defines(text: str, wanted: CodeType) -> bool:
+    """Whether compiling the text gives that very code."""
+    if wanted.co_name.strip("<>") not in text:
+        return False
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            found = [compile(text, "", "exec", wanted.co_flags & annotations.compiler_flag, True)]
+    except (SyntaxError, ValueError):
+        return False
+    for code in found:
+        found += (inner for inner in code.co_consts if isinstance(inner, CodeType))
+    return wanted in found
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,8 +112,8 @@ def find(function: FunctionType, lines: list[str]) -> Definition:
     if not lines:
         raise CompileError(
             f"the source of `{code.co_name}` cannot be found ({code.co_filename}). Kernels are "
-            "compiled from source: define it in a file, a notebook or IPython, not through exec() "
-            "or standard input"
+            "compiled from source: define it in a file, a notebook or IPython, or keep the text "
+            "that you give exec() in a variable"
         )
     starts_here = _functions("".join(lines)).get((code.co_name, code.co_firstlineno), [])
     # Lambdas can share a line: ours is the innermost that holds all of its instructions.

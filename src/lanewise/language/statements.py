@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from lanewise.language import builtins, memory, merge, numbers, sequences, tree
+from lanewise.language import access, builtins, memory, merge, numbers, sequences, tree
 from lanewise.language.arithmetic import ONE, ZERO, compare
 from lanewise.language.builder import BOUND, Path, Unreachable
 from lanewise.language.expressions import Expressions
@@ -127,7 +127,7 @@ class Statements(Expressions):
             elif isinstance(target, ast.Tuple | ast.List):
                 self._unpack(target.elts, value)
             else:
-                memory.store(self, self._reference(target), value)
+                access.store(self, self._reference(target), value)
 
     def _unpack(self, targets: list[ast.expr], value: Value) -> None:
         star = next((k for k, t in enumerate(targets) if isinstance(t, ast.Starred)), None)
@@ -163,8 +163,8 @@ class Statements(Expressions):
         with self.at(node.target):
             place = self._reference(node.target)
         place = self.frozen(place) if _may_act(node.value, ast.NamedExpr) else self.reusable(place)
-        old, change = self.in_order([partial(memory.load, self, place), operand])
-        memory.store(self, place, self.operate(node.op, old, change))
+        old, change = self.in_order([partial(access.load, self, place), operand])
+        access.store(self, place, self.operate(node.op, old, change))
 
     # Failing
 

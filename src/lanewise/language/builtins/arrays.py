@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lanewise.language import api, library, memory, numbers, tree
+from lanewise.language import access, api, library, memory, numbers, tree
 from lanewise.language.arithmetic import ONE, ZERO, binary, compare
 from lanewise.language.builder import Builder
 from lanewise.language.builtins.maths import bits_of, conjugate, unsigned
@@ -112,7 +112,7 @@ def attribute(b: Builder, owner: Value, name: str) -> Value:
         return part
     is_field = isinstance(owner, Array) and name in (owner.dtype.names or ())
     if is_field and isinstance(owner, Array) and (not owner.ndim or f"array.{name}" not in TABLE):
-        return memory.load(b, memory.field(owner, name))
+        return access.load(b, memory.field(owner, name))
     kind = (
         "array" if isinstance(owner, Array) else "x" if isinstance(owner, Number | Complex) else ""
     )
@@ -196,7 +196,7 @@ def _view_array(b: Builder, array: Array, dtype: Value) -> Value:
 
 @members("array.fill")
 def _fill(b: Builder, array: Array, value: Value, /) -> None:
-    memory.store(b, array, value)
+    access.store(b, array, value)
 
 
 def _reduce(name: str, b: Builder, array: Value, /) -> Value:
@@ -206,7 +206,7 @@ def _reduce(name: str, b: Builder, array: Value, /) -> Value:
         b.check(
             compare(b, ">", memory.size(array), ZERO), ValueError, f"{name}() of an empty array"
         )
-        first = memory.load(b, replace(array, parts=array.parts[:2]))
+        first = access.load(b, replace(array, parts=array.parts[:2]))
     else:
         first = constant(identity)
     return b.call(library.fold, Static(combine), first, array, constant(array.ndim))
@@ -245,7 +245,7 @@ def _view_number(b: Builder, x: Value, dtype: Value) -> Value:
     for type in (x.type, memory.storage_type(wanted)):
         b.require("memory", type, what="viewing a float64")
     raw = bits_of(b, x).expr
-    return memory.from_storage(memory.reinterpret(raw, memory.storage_type(wanted)), wanted)
+    return access.from_storage(access.reinterpret(raw, memory.storage_type(wanted)), wanted)
 
 
 @members("x.bit_count")

@@ -4,7 +4,7 @@ import operator
 from functools import partial
 from typing import Any
 
-from lanewise.language import api, arithmetic, library, memory, numbers
+from lanewise.language import access, api, arithmetic, library, memory, numbers
 from lanewise.language.arithmetic import ZERO
 from lanewise.language.builder import Builder
 from lanewise.language.builtins.maths import bits_of
@@ -30,7 +30,7 @@ _ANY_SIGN = ("add", "and", "or", "xor")
 
 
 def _cell(b: Builder, array: Value, index: Value) -> Array:
-    array = memory.writable(as_array(array, "the first argument of an atomic operation"))
+    array = access.writable(as_array(array, "the first argument of an atomic operation"))
     cell = memory.subscript(b, array, index, b.argument_text(0))
     if cell.ndim:
         raise Refusal(f"an atomic operation on a {array} needs {array.ndim} indices, as a tuple")
@@ -54,7 +54,7 @@ def _unsigned(cell: Array) -> Scalar:
 def _on_bits(b: Builder, name: str, cell: Array, *values: Value) -> Number:
     raw = (bits_of(b, numbers.to_real(value, (cell.dtype, False))).expr for value in values)
     old = b.effect(name, _unsigned(cell), memory.address(cell, _unsigned(cell)), *raw)
-    return numbers.of_type(memory.reinterpret(old, memory.storage_type(cell.dtype)), cell.dtype)
+    return numbers.of_type(access.reinterpret(old, memory.storage_type(cell.dtype)), cell.dtype)
 
 
 def _update(name: str, b: Builder, array: Value, index: Value, value: Value) -> Value:
@@ -69,7 +69,7 @@ def _update(name: str, b: Builder, array: Value, index: Value, value: Value) -> 
     value = numbers.to_real(value, (cell.dtype, False))
     for instruction in (f"atomic_{name}", f"{cell.pointer.type.space}_atomic_{name}"):
         if dialect.has(instruction, type):
-            old = b.effect(instruction, type, memory.address(cell), memory.to_storage(value))
+            old = b.effect(instruction, type, memory.address(cell), access.to_storage(value))
             return numbers.of_type(old, cell.dtype)
     on_bits = name == "exch" or (name in _ANY_SIGN and type.kind == "i")
     if on_bits and dialect.has(f"atomic_{name}", _unsigned(cell)):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lanewise.language import api, arithmetic, dialects, library, memory, numbers
+from lanewise.language import access, api, arithmetic, dialects, library, numbers
 from lanewise.language.arithmetic import ONE, ZERO, binary, compare, float_kind, function
 from lanewise.language.builder import Builder
 from lanewise.language.builtins.python import truth, whole
@@ -242,7 +242,7 @@ def _ufunc(ufunc: np.ufunc, b: Builder, /, *given: Value, out: Value = NONE) -> 
         raise Refusal(f"np.{ufunc.__name__}() takes {ufunc.nin} operands, not {len(given)}")
     if out != NONE:
         b.call(
-            library.apply_to_arrays, Static(ufunc), memory.writable(as_array(out, "out")), *given
+            library.apply_to_arrays, Static(ufunc), access.writable(as_array(out, "out")), *given
         )
         return out
     operands = [x for x in given if isinstance(x, Number | Complex)]
@@ -340,7 +340,7 @@ def bits_of(b: Builder, x: Number) -> Number:
     """What memory would hold for the number, as an unsigned integer."""
     if x.dtype == FLOAT64 and b.program.target.dialect.lacks("memory", x.type):
         x = numbers.to_float(x, (FLOAT32, False))
-    expr = memory.reinterpret(memory.to_storage(x), Scalar("u", 8 * x.dtype.itemsize))
+    expr = access.reinterpret(access.to_storage(x), Scalar("u", 8 * x.dtype.itemsize))
     return numbers.of_type(expr, np.dtype(f"u{x.dtype.itemsize}"))
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from lanewise.language import api, arithmetic, library, memory, numbers
+from lanewise.language import access, api, arithmetic, library, memory, numbers
 from lanewise.language.arithmetic import ONE, ZERO, binary, compare
 from lanewise.language.builder import Builder
 from lanewise.language.builtins.maths import bits_of
@@ -161,7 +161,7 @@ def _shuffle(way: str, b: Builder, mask: Value, value: Value, lane: Value) -> Va
         if sent.dtype.itemsize == 8:
             high = binary(b, "<<", word(binary(b, ">>", raw, WARP)), WARP)
             result = binary(b, "|", high, result)
-        received = numbers.of_type(memory.reinterpret(result.expr, sent.type), sent.dtype)
+        received = numbers.of_type(access.reinterpret(result.expr, sent.type), sent.dtype)
         if x.is_bool:
             return numbers.truth(received)
         if x.is_float:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import Context
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
@@ -60,7 +61,8 @@ class CapturedArrays:
         if not (isinstance(found, Array | np.ndarray | np.void) or interop.is_foreign(found)):
             return None
         if isinstance(found, np.ndarray | np.void):  # a constant, whose contents are watched
-            array = to_device(np.asarray(found), device=self.device)
+            # In a context of its own, so that a graph being recorded does not take the copy.
+            array = Context().run(to_device, np.asarray(found), device=self.device)
         else:
             array = found if isinstance(found, Array) else interop.from_dlpack(found)
         if array.device is not self.device:

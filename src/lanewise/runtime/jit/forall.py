@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 REMEMBERED = 512  # shapes, for each kernel
 _KEYED = Array | int | float | complex | np.number
 _THREADS = 256  # more in a block gains nothing where threads do not cooperate
+TYPICAL = Launch(block=(_THREADS, 1, 1))  # stands in before the real one is chosen
 _PACKED_FROM = 1 << 20  # elements; with fewer, a thread each is needed to fill a GPU
 
 
@@ -68,7 +69,7 @@ class ForAll:
         axes = tuple(range(len(self.shape)))
         survey, still_valid = self.kernel.survey(device, kinds, self.shape)
         if not survey.independent:  # it sees the launch, so that must be as Numba would make it
-            function = self.kernel.launcher(device, kinds, Launch()).specialization.function
+            function = self.kernel.launcher(device, kinds, TYPICAL).specialization.function
             threads = self.threads or function.best_block_size(self.shared_bytes)
             return _Choice(
                 self.kernel, self._launch_for(self.shape, threads, device), (), still_valid

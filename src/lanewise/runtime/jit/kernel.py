@@ -18,7 +18,7 @@ from lanewise.runtime.arguments import HostArrays, choose_device, import_foreign
 from lanewise.runtime.array import Array, StreamLike
 from lanewise.runtime.device import Device
 from lanewise.runtime.jit import argument_types, compiled, forall
-from lanewise.runtime.kernel import Kernel, Types
+from lanewise.runtime.kernel import Kernel, Types, as_dim3
 from lanewise.runtime.launcher import ArgumentType
 
 # Numba's options that change nothing here: kernels are always optimized, cached and given lines.
@@ -68,9 +68,7 @@ class PythonKernel(Kernel, DeviceFunction):
 
     def specialize(self, device: Device, types: Types, variant: Any) -> compiled.Compiled:
         try:
-            result = compiled.specialize(
-                self, device, types, variant or Launch(), self.plan, self._sample
-            )
+            result = compiled.specialize(self, device, types, variant, self.plan, self._sample)
         except CompileError as error:
             raise error.with_traceback(None) from None  # its message has the user's line
         self._latest = result.translation.source
@@ -97,11 +95,16 @@ class PythonKernel(Kernel, DeviceFunction):
             return self._foralls.setdefault(key, forall.ForAll(self, *key).launch)
 
     def inspect_source(
-        self, *arguments: Any, language: Language | None = None, lines: bool = False
+        self,
+        *arguments: Any,
+        block: Any = None,
+        language: Language | None = None,
+        lines: bool = False,
     ) -> str:
         """The generated C for these arguments; with none, that of the latest compile.
 
-        `language` overrides the device's own, and `lines` keeps the `#line` directives.
+        `block` is the launch's, if it matters. `language` overrides the device's own, and `lines`
+        keeps the `#line` directives.
         """
         latest = [kernel._latest for kernel in (self, *self.planned.values()) if kernel._latest]
         if latest and not (arguments or language):
@@ -110,7 +113,10 @@ class PythonKernel(Kernel, DeviceFunction):
             device, staged = self.staged(arguments)
             kinds = tuple(map(self.type_of, staged))
             target, captured = compiled.target_of(device, language), compiled.CapturedArrays(device)
-            source = compiled.translate(self, kinds, target, captured, sample=self._sample).source
+            launch = Launch(block=None if block is None else as_dim3("block", block, least=1))
+            source = compiled.translate(
+                self, kinds, target, captured, launch, sample=self._sample
+            ).source
         return source if lines else re.sub(r"(?m)^#line .*\n", "", source)
 
     def survey(
@@ -122,7 +128,7 @@ class PythonKernel(Kernel, DeviceFunction):
         if found is None or (found[1] and not found[1]()):
             target, captured = compiled.target_of(device), compiled.CapturedArrays(device)
             plan = Plan(tuple(range(len(shape))))
-            translation = compiled.translate(self, kinds, target, captured, Launch(), plan)
+            translation = compiled.translate(self, kinds, target, captured, forall.TYPICAL, plan)
             assert translation.survey
             found = translation.survey, compiled.watcher(translation.captures)
             self._surveys[device, kinds, len(shape)] = found
