@@ -54,7 +54,7 @@ CASES = [
     (operator.lshift, "i1", 3),
     (operator.mul, "f4", 0.1),
     (operator.add, "c8", "f8"),
-    (np.maximum, "f4", "i4"),
+    (np.maximum, "c8", "i4"),
 ]
 
 

@@ -339,7 +339,12 @@ def compare(b: Builder, symbol: str, x: Value, y: Value) -> Number:
     kind = numbers.promote(x, y)
     if isinstance(x, Complex) or isinstance(y, Complex):
         if symbol not in ("==", "!="):
-            raise Refusal("complex numbers have no order; compare abs() or .real")
+            if kind[1]:
+                raise Refusal("Python's complex numbers have no order; compare abs() or .real")
+            p, q = (
+                numbers.to_complex(side, kind) for side in ((x, y) if "<" in symbol else (y, x))
+            )
+            return as_number(b.call(library.complex_before, p, q, constant("=" in symbol)))
         pairs = zip(*(numbers.to_complex(side, kind).parts for side in (x, y)), strict=True)
         return (every if symbol == "==" else some)(*(compare(b, symbol, *pair) for pair in pairs))
     if kind[0].kind == "f":

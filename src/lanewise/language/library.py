@@ -187,6 +187,13 @@ def complex_divide(p: Any, q: Any) -> Any:
     return complex((p.real * ratio + p.imag) / scale, (p.imag * ratio - p.real) / scale)
 
 
+def complex_before(p: Any, q: Any, or_equal: Any) -> Any:
+    """NumPy's order: by the real parts, then the imaginary ones."""
+    if p.real == q.real:
+        return p.imag <= q.imag if or_equal else p.imag < q.imag
+    return p.real < q.real and p.imag == p.imag and q.imag == q.imag
+
+
 def complex_power(p: Any, q: Any) -> Any:
     if q == 0:
         return like(p, 1)
@@ -223,6 +230,11 @@ def complex_log(z: Any, base: Any = None) -> Any:
 def complex_log10(z: Any) -> Any:
     natural = complex_log(z)
     return complex(natural.real / math.log(10), natural.imag / math.log(10))
+
+
+def complex_log2(z: Any) -> Any:
+    natural = complex_log(z)
+    return complex(natural.real / math.log(2), natural.imag / math.log(2))
 
 
 def complex_sqrt(z: Any) -> Any:

@@ -184,10 +184,8 @@ class _IndexCheck:
             self._fail_unless(every(compare(b, "<", index, ZERO), compare(b, ">=", position, ZERO)))
             return _at_most(position, max(extent.high - 1, 0))
 
-        position = b.choose(
-            below(b, index, extent), lambda: b.path.facts.refine(index), from_the_end
-        )
-        position = b.frozen(as_number(position))
+        found = b.choose(below(b, index, extent), lambda: b.path.facts.refine(index), from_the_end)
+        position = b.frozen(as_number(found))
         b.path.facts = b.path.facts.with_position(index, extent, position)
         return position
 

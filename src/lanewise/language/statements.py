@@ -280,7 +280,9 @@ class Statements(Expressions):
             self._repeat(node, loop, begin, may_unroll=size <= _WORTH_UNROLLING)
         except _Widened:
             self._unroll(
-                node, constant(trips), lambda k: item(sequences.sequence(self, iterable).item(k))
+                node,
+                constant(trips),
+                lambda k: item(as_number(sequences.sequence(self, iterable).item(k))),
             )
 
     def _repeat(

@@ -138,9 +138,8 @@ def _on_complex(helper: Callable[..., Any], b: Builder, z: Value, /, *others: Va
 
 
 complex_maths = Section(10, "`cmath`")
-_COMPLEX = {name: getattr(library, f"complex_{name}", None) for name in dir(cmath)}
-for _name, _helper in _COMPLEX.items():
-    if _helper:
+for _name in dir(cmath):
+    if _helper := getattr(library, f"complex_{_name}", None):
         complex_maths.add(getattr(cmath, _name), partial(_on_complex, _helper))
 complex_maths.add(cmath.rect, lambda b, r, phi, /: b.call(library.complex_rect, *_floats(r, phi)))
 
@@ -151,9 +150,9 @@ complex_maths.add(cmath.rect, lambda b, r, phi, /: b.call(library.complex_rect, 
 def _real_or_complex(name: str) -> Lower:
     def lower(b: Builder, x: Value, /) -> Value:
         if isinstance(x, Complex):
-            if not _COMPLEX.get(name):
+            if not hasattr(library, f"complex_{name}"):
                 raise Refusal(f"{name}() does not take complex numbers in a kernel")
-            return b.call(_COMPLEX[name], x)
+            return b.call(getattr(library, f"complex_{name}"), x)
         return b.call(getattr(math, name), x)
 
     return lower

@@ -74,7 +74,7 @@ class CapturedArrays:
 
 def parameter_names(function: DeviceFunction) -> tuple[str, ...]:
     code = function.py_func.__code__
-    return code.co_varnames[: code.co_argcount]
+    return tuple(code.co_varnames[: code.co_argcount])
 
 
 def translate(
