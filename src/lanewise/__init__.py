@@ -98,7 +98,14 @@ def _load(module: str) -> Any:
 
 _arithmetic.operators = functools.cache(lambda: _load("arrays.operators"))
 
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext lanewise` adds the `%%cuda` and `%%opencl` cells."""
+    _load("notebook.magics").register(shell)
+
+
 if not TYPE_CHECKING:
+    Error._render_traceback_ = lambda error: _load("notebook.tracebacks").render(error)  # IPython's
 
     def __getattr__(name: str) -> Any:
         if name in _HOMES:
