@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -242,48 +241,37 @@ class Statements(Expressions):
             if unroll:
                 return self._unroll(node, self.frozen(length), item)
             iterable = Range((ZERO, self.frozen(length), ONE))
-        start, stop, step = map(self.path.facts.refine, iterable.parts)
-        forwards, backwards = step.low >= 0, step.high <= 0
-        # The counter's range inside the body. Its type must also hold the first and last values.
-        lows, highs = [start.low, stop.low + 1], [stop.high - 1, start.high]
-        low, high = (
-            (lows[0], highs[0])
-            if forwards
-            else (lows[1], highs[1])
-            if backwards
-            else (min(lows), max(highs))
-        )
-        low, high = min(low, high), max(low, high)  # the other way round if the body never runs
-        ends = [low + min(step.low, 0), high + max(step.high, 0)]
-        ends += [end for bound in (start, stop, step) for end in (bound.low, bound.high)]
-        type = numbers.room_for(min(ends), max(ends)) or I64
-        variable = self.temporary(type)
-        counter = Number(tree.read(variable), *INT, low, high, start.ceilings * backwards)
-        up, down = (operation(s, BOOL, counter.expr, cast(stop.expr, type)) for s in "<>")
+        span = Range(tuple(map(self.path.facts.refine, iterable.parts)))
+        start, stop, step = span.parts
+        counter = self._counter(start, stop, step)
+        up, down = (operation(s, BOOL, counter.expr, cast(stop.expr, counter.type)) for s in "<>")
         test = self.select(compare(self, ">=", step, ZERO), *map(numbers.boolean, (up, down)))
-        limits = [cast(start.expr, type), test.expr, cast(step.expr, type)]
+        limits = [cast(start.expr, counter.type), test.expr, cast(step.expr, counter.type)]
 
         def begin(exits: list[Path]) -> None:
             exits.append(self.path.fork([]))
-            if forwards or backwards:
-                self.assume(("<" if forwards else ">", counter, stop))
+            if step.low >= 0 or step.high <= 0:
+                self.assume(("<" if step.low >= 0 else ">", counter, stop))
             self.assign(node.target, item(self.path.facts.refine(counter)))
 
-        trips = (
-            sequences.range_length(self, iterable).constant
-            if start.constant is not None and stop.constant is not None and step.constant
-            else None
-        )
-        size = (trips or math.inf) * self._copies * sum(1 for _ in ast.walk(node))
+        known = [bound.constant for bound in span.parts]
+        counts = range(*known) if None not in known and step.constant else range(_WORTH_UNROLLING)
+        size = len(counts[:_WORTH_UNROLLING]) * self._copies * len(list(ast.walk(node)))
         try:
-            loop = tree.For(self.location, limits, results=[variable])
-            self._repeat(node, loop, begin, may_unroll=size <= _WORTH_UNROLLING)
+            loop = tree.For(self.location, limits, results=tree.reads(counter.expr))
+            self._repeat(node, loop, begin, may_unroll=0 < size <= _WORTH_UNROLLING)
         except _Widened:
-            self._unroll(
-                node,
-                constant(trips),
-                lambda k: item(as_number(sequences.sequence(self, iterable).item(k))),
-            )
+            self._unroll(node, constant(len(counts)), lambda k: item(constant(counts[k.low])))
+
+    def _counter(self, start: Number, stop: Number, step: Number) -> Number:
+        """With its range inside the body, in a type that also holds its first and last values."""
+        upwards, downwards = [start.low, stop.high - 1], [stop.low + 1, start.high]
+        reach = upwards if step.low >= 0 else downwards if step.high <= 0 else upwards + downwards
+        low, high = min(reach), max(reach)
+        ends = [low + min(step.low, 0), high + max(step.high, 0)]
+        ends += [end for bound in (start, stop, step) for end in (bound.low, bound.high)]
+        variable = self.temporary(numbers.room_for(min(ends), max(ends)) or I64)
+        return Number(tree.read(variable), *INT, low, high, start.ceilings * (step.high <= 0))
 
     def _repeat(
         self,
