@@ -14,6 +14,10 @@ __global__ void count_down(int *n, cudaGraphConditionalHandle again) {
     cudaGraphSetConditional(again, --*n > 5);
 }
 
+__global__ void wait_for(volatile int *flag) {
+    while (!*flag) {}
+}
+
 // A global's constructor and destructor may use the device.
 struct Early {
     int *digits;
@@ -96,6 +100,27 @@ void streams_and_events() {
     EXPECT(cudaGetLastError() == cudaErrorInvalidResourceHandle && *digits == 10123);
 }
 
+void a_kernel_that_waits_for_the_host() {
+    int *flag, *counter, seen = 0;
+    cudaStream_t held, follower;
+    cudaEvent_t passed;
+    OK(cudaMallocHost(&flag, sizeof *flag) | cudaMalloc(&counter, sizeof *counter));
+    OK(cudaStreamCreate(&held) | cudaStreamCreate(&follower) | cudaEventCreate(&passed));
+    OK(cudaMemset(counter, 0, sizeof *counter));
+    *flag = 0;
+    wait_for<<<1, 1, 0, held>>>(flag);
+    append<<<1, 1, 0, held>>>(counter, 1);
+    OK(cudaEventRecord(passed, held));
+    OK(cudaStreamWaitEvent(follower, passed));
+    append<<<1, 1, 0, follower>>>(counter, 2);
+    append<<<1, 1>>>(counter, 3);
+    EXPECT(cudaStreamQuery(follower) == cudaErrorNotReady && cudaEventQuery(passed) != cudaSuccess);
+    *flag = 1;
+    OK(cudaMemcpy(&seen, counter, sizeof seen, cudaMemcpyDeviceToHost));
+    OK(cudaStreamQuery(follower) | cudaGetLastError());
+    EXPECT(seen == 123);
+}
+
 void graphs() {
     cudaStream_t origin, branch;
     cudaEvent_t fork, join;
@@ -148,6 +173,7 @@ void graphs() {
 int main() {
     launches();
     streams_and_events();
+    a_kernel_that_waits_for_the_host();
     graphs();
     FINISH();
 }

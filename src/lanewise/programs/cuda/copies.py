@@ -6,11 +6,11 @@ from typing import Any
 
 from lanewise.backends.interface import Extent
 from lanewise.programs import console, memory
-from lanewise.programs.cuda import units
+from lanewise.programs.cuda import backlog, units
 from lanewise.programs.cuda.arrays import arrays
 from lanewise.programs.cuda.errors import asynchronous, require
 from lanewise.programs.cuda.properties import require_device
-from lanewise.programs.cuda.streams import submit
+from lanewise.programs.cuda.streams import cudaStreamSynchronize, submit
 from lanewise.programs.cuda.work import Work, nothing
 from lanewise.programs.declarations import C, CData, Function
 from lanewise.programs.observer import Box
@@ -24,9 +24,9 @@ def _both_ways(prepare: Callable[..., Work]) -> tuple[Function, Function]:
 
     def now(*arguments: Any) -> None:
         work = prepare(*arguments)
-        if console.held and work.type == C.cudaGraphNodeTypeMemcpy:  # a fill does not wait
-            console.release()
-        work.run()
+        if (console.held or backlog.latest) and work.type == C.cudaGraphNodeTypeMemcpy:
+            cudaStreamSynchronize(0)
+        submit(0, work)  # a fill does not wait
 
     @asynchronous
     def on_stream(*arguments: Any) -> None:
@@ -35,18 +35,21 @@ def _both_ways(prepare: Callable[..., Work]) -> tuple[Function, Function]:
     return now, on_stream
 
 
-def _check(box: Box, extent: Extent, on_device: bool) -> None:
+def _check(box: Box, extent: Extent, on_device: bool) -> bool:
+    """Returns whether the box is in ordinary host memory."""
     room = memory.room(box.address)
     require(box.address and (room >= memory.span(box, extent) if room else not on_device))
+    return not room
 
 
 def _copy(target: Box, source: Box, extent: Extent, kind: int) -> Work:
     require(kind <= C.cudaMemcpyDefault, "InvalidMemcpyDirection")
     if 0 in extent:
         return Work(C.cudaGraphNodeTypeMemcpy, nothing)
-    _check(target, extent, kind in _TO_DEVICE)
-    _check(source, extent, kind in _FROM_DEVICE)
-    return Work(C.cudaGraphNodeTypeMemcpy, partial(memory.copy, target, source, extent))
+    pageable = _check(target, extent, kind in _TO_DEVICE)
+    pageable |= _check(source, extent, kind in _FROM_DEVICE)
+    run = partial(memory.copy, target, source, extent)
+    return Work(C.cudaGraphNodeTypeMemcpy, run, pageable=pageable)
 
 
 def fill(target: Box, extent: Extent, value: int, size: int = 1) -> Work:

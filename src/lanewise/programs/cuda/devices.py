@@ -1,9 +1,9 @@
 """The one device: its properties, limits and settings."""
 
+import contextlib
 from typing import Any
 
-from lanewise.programs import console
-from lanewise.programs.cuda import memory, streams, textures, units
+from lanewise.programs.cuda import backlog, memory, streams, textures, units
 from lanewise.programs.cuda.errors import CudaError, Fault, despite_faults, require
 from lanewise.programs.cuda.properties import PROPERTIES, attribute, require_device
 from lanewise.programs.declarations import C, CData, clear, ffi
@@ -112,12 +112,13 @@ def cudaDeviceGetSharedMemConfig(config: CData) -> None:
 
 
 def cudaDeviceSynchronize() -> None:
-    console.release()
+    backlog.wait()
 
 
 @despite_faults
 def cudaDeviceReset() -> None:
-    console.release()
+    with contextlib.suppress(CudaError):
+        backlog.wait()
     for module in (textures, streams, memory, units):
         module.reset()
     _settings.update(_DEFAULTS)

@@ -50,6 +50,11 @@ class Fault:
         observer.current.faulted(fault)
 
     @classmethod
+    def report(cls) -> CudaError:
+        cls.reported = True
+        return CudaError(ffi.typeof("cudaError_t").elements[cls.code].removeprefix("cudaError"))
+
+    @classmethod
     def clear(cls) -> None:
         cls.code, cls.reported, _thread.last_error = 0, False, 0
 
@@ -73,13 +78,12 @@ def guard(name: str, function: Function, signature: CData) -> Callable[..., Any]
     success = None if signature.result.kind == "void" else 0
 
     def call(*arguments: Any) -> Any:
-        if Fault.code and stops:
-            if early and not Fault.reported:
-                return 0
-            console.release()
-            Fault.reported, _thread.last_error = True, Fault.code
-            return Fault.code
         try:
+            if Fault.code and stops:
+                if early and not Fault.reported:
+                    return 0
+                console.release()
+                raise Fault.report()
             return function(*arguments) or success
         except CudaError as error:
             code = error.code

@@ -92,7 +92,7 @@ def _conditional(p: CData) -> Work:
         ):
             ready[chosen].run()
 
-    return Work(C.cudaGraphNodeTypeConditional, run, bodies)
+    return Work(C.cudaGraphNodeTypeConditional, run, bodies=bodies)
 
 
 def _any(p: CData) -> Work:
@@ -222,7 +222,9 @@ def cudaGraphUpload(executable: int, stream: int) -> None:
 
 @asynchronous
 def cudaGraphLaunch(executable: int, stream: int) -> None:
-    submit(stream, Work(C.cudaGraphNodeTypeGraph, executables[executable].run))
+    ready = executables[executable]
+    polls = any(work.polls for work in ready.steps.values())
+    submit(stream, Work(C.cudaGraphNodeTypeGraph, ready.run, polls))
 
 
 def cudaDeviceGetGraphMemAttribute(device: int, attribute: int, value: int) -> None:

@@ -9,8 +9,9 @@ from lanewise.backends.cpu.entry import Entry
 from lanewise.backends.interface import Dim3, Extent
 from lanewise.errors import KernelFault
 from lanewise.programs import clock, console, memory
-from lanewise.programs.cuda import units
+from lanewise.programs.cuda import backlog, units
 from lanewise.programs.cuda.errors import CudaError, Fault, asynchronous, require
+from lanewise.programs.cuda.memory import type_of
 from lanewise.programs.cuda.properties import DEFAULT_SHARED_BYTES, PROPERTIES
 from lanewise.programs.cuda.streams import streams, submit
 from lanewise.programs.cuda.work import Work
@@ -32,6 +33,7 @@ class Kernel:
         self.library, self.symbol = unit.library(), symbol
         slots = self.library.symbols.kernels[symbol]
         self.sizes = [0 if slot.kind == "pointer" else slot.size for slot in slots]
+        self.may_poll = unit.may_poll
         self.dynamic_limit: int | None = None  # if the program has set one
         self.runs: dict[tuple[int, ...], Run] = {}
         self._entries: dict[Dim3, Entry] = {}
@@ -46,6 +48,12 @@ class Kernel:
             else:
                 packed += pointers[as_words[i][0]]
         return packed
+
+    def polls(self, arguments: CData) -> bool:
+        """Whether it may wait for a flag in host memory."""
+        words = ffi.cast(_WORDS, arguments)
+        pointers = (words[i][0] for i, size in enumerate(self.sizes) if not size)
+        return self.may_poll and C.cudaMemoryTypeHost in map(type_of, pointers)
 
     def entry(self, block: Dim3) -> Entry:
         if block not in self._entries:
@@ -144,14 +152,18 @@ def launch_work(
     stub: int, grid: CData, block: CData, arguments: CData, shared: int, cooperative: bool = False
 ) -> Work:
     ready = _prepare(stub, grid, block, arguments, shared, cooperative)
-    return Work(C.cudaGraphNodeTypeKernel, partial(_execute, *ready))
+    return Work(
+        C.cudaGraphNodeTypeKernel, partial(_execute, *ready), _kernels[stub].polls(arguments)
+    )
 
 
 @asynchronous
 def cudaLaunchKernel(
     stub: int, grid: CData, block: CData, arguments: CData, shared_bytes: int, stream: int
 ) -> None:
-    if streams[stream].graph is None:
+    kernel = _kernels[stub]
+    held_up = backlog.latest or (kernel.may_poll and kernel.polls(arguments))
+    if streams[stream].graph is None and not held_up:
         _execute(*_prepare(stub, grid, block, arguments, shared_bytes, False))
     else:
         submit(stream, launch_work(stub, grid, block, arguments, shared_bytes))

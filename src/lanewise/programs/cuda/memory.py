@@ -3,7 +3,8 @@
 from functools import partial
 
 from lanewise.backends.cpu import allocations
-from lanewise.programs import console, memory, observer
+from lanewise.programs import memory, observer
+from lanewise.programs.cuda import backlog
 from lanewise.programs.cuda.errors import CudaError, asynchronous, require
 from lanewise.programs.cuda.properties import PITCH_ALIGNMENT, require_device
 from lanewise.programs.cuda.streams import streams, submit
@@ -92,7 +93,7 @@ def cudaMallocManaged(pointer: CData, size: int, flags: int) -> None:
 
 
 def cudaFree(pointer: int) -> None:
-    console.release()
+    backlog.wait()
     release(pointer, "device", "managed")
 
 
@@ -106,7 +107,7 @@ cudaMallocHost = cudaHostAlloc
 
 
 def cudaFreeHost(pointer: int) -> None:
-    console.release()
+    backlog.wait()
     release(pointer, "pinned")
 
 
@@ -122,7 +123,7 @@ def cudaHostUnregister(pointer: int) -> None:
     release(pointer, "registered")
 
 
-def _type_of(address: int) -> int:
+def type_of(address: int) -> int:
     found = allocations.find(address)
     if not found:
         return int(C.cudaMemoryTypeUnregistered)
@@ -132,7 +133,7 @@ def _type_of(address: int) -> int:
 
 
 def cudaHostGetDevicePointer(device: CData, host: int, flags: int) -> None:
-    require(flags == 0 and _type_of(host) in (C.cudaMemoryTypeHost, C.cudaMemoryTypeManaged))
+    require(flags == 0 and type_of(host) in (C.cudaMemoryTypeHost, C.cudaMemoryTypeManaged))
     device[0] = host
 
 
@@ -148,7 +149,7 @@ def cudaMemGetInfo(available: CData, total: CData) -> None:
 
 
 def cudaPointerGetAttributes(attributes: CData, pointer: int) -> None:
-    kind = _type_of(pointer)
+    kind = type_of(pointer)
     attributes[0] = {
         "type": kind,
         "device": 0 if kind else C.cudaInvalidDeviceId,

@@ -1,10 +1,12 @@
 """Streams, events and host callbacks, and the capture of streams into graphs."""
 
 from functools import partial
+from typing import Any
 
 from lanewise.programs import clock, console
+from lanewise.programs.cuda import backlog
 from lanewise.programs.cuda.errors import CudaError, asynchronous, require
-from lanewise.programs.cuda.work import Graph, Work, graphs
+from lanewise.programs.cuda.work import Graph, Work, graphs, nothing
 from lanewise.programs.declarations import C, CData, clear, copy_of, ffi, give
 from lanewise.programs.handles import Handles
 
@@ -12,9 +14,10 @@ _PRIORITIES = (0, -5)  # the least and the greatest
 
 
 class Stream:
-    """A stream holds no work: that runs at once, or goes into the graph being captured."""
+    """Work runs at once, unless the stream is being captured into a graph or has a backlog."""
 
-    def __init__(self, flags: int = 0, priority: int = 0) -> None:
+    def __init__(self, flags: int = 0, priority: int = 0, default: bool = False) -> None:
+        self.backlog = backlog.Backlog(default, blocking=not flags & C.cudaStreamNonBlocking)
         self.flags = flags
         self.priority = priority
         self.attributes: dict[int, CData] = {}
@@ -28,6 +31,7 @@ class Event:
     def __init__(self, flags: int) -> None:
         self.timed = not flags & C.cudaEventDisableTiming
         self.time: int | None = None
+        self.pending: list[Any] = []  # its recording, while that is in a backlog
         self.graph: Graph | None = None
         self.after: list[int] = []
 
@@ -42,7 +46,7 @@ events: Handles[Event] = Handles(partial(CudaError, "InvalidResourceHandle"))
 def reset() -> None:
     events.clear()
     streams.clear()
-    streams[0] = streams[1] = Stream()  # the default, and cudaStreamLegacy
+    streams[0] = streams[1] = Stream(default=True)  # the default, and cudaStreamLegacy
     streams[2] = Stream()  # cudaStreamPerThread
 
 
@@ -51,10 +55,14 @@ reset()
 
 def submit(handle: int, work: Work) -> None:
     stream = streams[handle]
-    if stream.graph is None:
-        work.run()
-    else:
+    if stream.graph is not None:
         stream.after = [stream.graph.add(work, stream.after)]
+    elif work.polls or (backlog.latest and stream.backlog.ahead()):
+        queued = stream.backlog.add(work.run)
+        if work.pageable:
+            queued.result()
+    else:
+        work.run()
 
 
 def host_work(function: CData, *arguments: int) -> Work:
@@ -111,10 +119,12 @@ def cudaStreamGetAttribute(stream: int, attribute: int, value: CData) -> None:
 
 def cudaStreamSynchronize(stream: int) -> None:
     require(streams[stream].graph is None, "StreamCaptureUnsupported")
-    console.release()
+    backlog.wait(streams[stream].backlog.ahead() if backlog.latest else ())
 
 
-cudaStreamQuery = cudaStreamSynchronize
+def cudaStreamQuery(stream: int) -> int | None:
+    require(streams[stream].graph is None, "StreamCaptureUnsupported")
+    return backlog.poll(streams[stream].backlog.ahead())
 
 
 @asynchronous
@@ -124,6 +134,8 @@ def cudaStreamWaitEvent(handle: int, event_handle: int, flags: int) -> None:
         require(stream.graph in (None, event.graph), "StreamCaptureMerge")
         stream.graph = event.graph
         stream.after = list({*stream.after, *event.after})
+    elif not all(recording.done() for recording in event.pending):
+        stream.backlog.add(nothing, event.pending)
 
 
 def cudaStreamAddCallback(stream: int, callback: CData, data: int, flags: int) -> None:
@@ -152,25 +164,29 @@ def cudaEventDestroy(event: int) -> None:
 @asynchronous
 def cudaEventRecordWithFlags(handle: int, stream_handle: int, flags: int = 0) -> None:
     event, stream = events[handle], streams[stream_handle]
-    if stream.graph is None:
-        event.record()
-    else:
+    if stream.graph is not None:
         event.graph, event.after = stream.graph, stream.after
+    elif backlog.latest and stream.backlog.ahead():
+        event.pending = [stream.backlog.add(event.record)]
+    else:
+        event.pending = []
+        event.record()
 
 
 cudaEventRecord = cudaEventRecordWithFlags
 
 
 def cudaEventSynchronize(event: int) -> None:
-    events[event]
-    console.release()
+    backlog.wait(events[event].pending)
 
 
-cudaEventQuery = cudaEventSynchronize
+def cudaEventQuery(event: int) -> int | None:
+    return backlog.poll(events[event].pending)
 
 
 def cudaEventElapsedTime(milliseconds: CData, first: int, last: int) -> None:
     start, end = events[first], events[last]
+    require(all(recording.done() for recording in start.pending + end.pending), "NotReady")
     if start.time is None or end.time is None or not (start.timed and end.timed):
         raise CudaError("InvalidResourceHandle")
     milliseconds[0] = (end.time - start.time) / 1e6

@@ -19,6 +19,7 @@ class Unit:
     def __init__(self, ir: str) -> None:
         self.ir = ir
         self.managed = set(_MANAGED.findall(ir)) if "lanewise_managed" in ir else set()
+        self.may_poll = "load volatile" in ir or "load atomic" in ir
         self.storage: dict[str, int] = {}  # managed variables live where host code has them
         self._library: Library | None = None
         self._lock = threading.Lock()

@@ -13,6 +13,8 @@ class Work(NamedTuple):
 
     type: int  # a cudaGraphNodeType
     run: Callable[..., object]
+    polls: bool = False  # whether it may wait for the host
+    pageable: bool = False  # whether it uses memory that the host may reuse once the call returns
     bodies: Sequence["Graph"] = ()  # of a conditional node; `run` takes them once instantiated
 
 
