@@ -10,12 +10,13 @@ import hashlib
 import os
 import threading
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from lanewise import settings
 
 _SHARDS = 16  # each keeps to its share of the size limit, so a store scans only one
+_ROOM = 200 << 20  # more than any one build writes
 
 
 def fetch(key: Sequence[str | bytes], build: Callable[[], bytes]) -> bytes:
@@ -23,7 +24,7 @@ def fetch(key: Sequence[str | bytes], build: Callable[[], bytes]) -> bytes:
     name = digest(key)
     path = settings.cache_dir() / "entries" / name[0] / name
     with contextlib.suppress(OSError):
-        if _private(path.parent):
+        if is_private(path.parent):
             entry = path.read_bytes()
             if entry[:4] == _checksum(name, entry[4:]):
                 with contextlib.suppress(OSError):
@@ -58,11 +59,30 @@ def fingerprint(*folders: str) -> str:
     return digest(stamps)
 
 
+@contextlib.contextmanager
+def scratch() -> Iterator[Path]:
+    """A private folder for a compiler's files: in memory, if the disk is full or read-only."""
+    import tempfile
+
+    place = "/dev/shm" if has_room("/dev/shm", _ROOM // 8) else None
+    with contextlib.suppress(OSError):
+        place = None if has_room(tempfile.gettempdir()) else place
+    with tempfile.TemporaryDirectory(prefix="lanewise-", dir=place) as folder:
+        yield Path(folder)
+
+
+def has_room(folder: str | Path, nbytes: int = _ROOM) -> bool:
+    """Whether we can write that much there."""
+    import shutil
+
+    return os.access(folder, os.W_OK) and shutil.disk_usage(folder).free >= nbytes
+
+
 def _checksum(name: str, data: bytes) -> bytes:
     return zlib.crc32(data, zlib.crc32(name.encode())).to_bytes(4, "little")
 
 
-def _private(folder: Path) -> bool:
+def is_private(folder: Path) -> bool:
     """Entries are machine code, so a folder that others can write is not used."""
     if not hasattr(os, "geteuid"):
         return True
@@ -74,7 +94,7 @@ def _store(path: Path, entry: bytes) -> None:
     shard = path.parent
     for folder in (shard.parent.parent, shard.parent, shard):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not _private(shard):
+    if not is_private(shard):
         return
     partial = path.with_suffix(f".{os.getpid()}.{threading.get_ident()}")
     try:

@@ -3,7 +3,6 @@
 import functools
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,8 +68,7 @@ def compile_to_ir(
     chosen = translate([*options, *(f"-I{os.fspath(folder)}" for folder in include_dirs)])
     text, home = clean(source, name), Path(name).absolute().parent
     home = home.resolve() if os.path.isdir(home) else Path.cwd()
-    with tempfile.TemporaryDirectory(prefix="lanewise-") as folder:
-        scratch = Path(folder)
+    with cache.scratch() as scratch:
         attempt = functools.partial(_compile, name, language, chosen, home, scratch)
         try:
             (ir, warnings), includes = mending.persist(attempt, name, text, home, scratch)
