@@ -37,7 +37,7 @@ def reference(image, steps):
 
 def main():
     image = np.random.default_rng(1).random((1000, 1000), np.float32)
-    with Client(n_workers=2, threads_per_worker=1, dashboard_address=None):
+    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):
         np.testing.assert_allclose(blurred(image, 3).compute(), reference(image, 3), rtol=1e-6)
     print("the blur is right")
 

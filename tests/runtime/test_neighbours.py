@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import lanewise as lw
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -19,6 +21,13 @@ def test_the_torch_operator_has_the_right_gradient(cuda_c_device):
     x = torch.linspace(-3, 3, 12, dtype=torch.float64, device=cuda_c_device.name).requires_grad_()
     torch.testing.assert_close(swish(x[::2]), torch.nn.functional.silu(x[::2]))
     assert torch.autograd.gradcheck(swish, x)
+    torch.library.opcheck(swish, (x,))
+
+
+def test_a_tensor_whose_sign_is_not_in_its_memory_is_refused():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(lw.ArgumentError, match="resolve_neg"):
+        lw.from_dlpack(torch.tensor([1j]).conj().imag)
 
 
 def test_the_dask_stencil_survives_a_killed_worker():

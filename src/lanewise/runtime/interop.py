@@ -98,6 +98,8 @@ def _from_dlpack(obj: Any) -> Array | NDArray[Any]:
     kind, index = obj.__dlpack_device__()
     if getattr(obj, "requires_grad", False):  # PyTorch will not export these
         obj = obj.detach()
+    if hasattr(obj, "is_neg") and obj.is_neg():  # it would export these, and forget the sign
+        raise BufferError("it is a lazily negated view; call resolve_neg() first")
     if kind in (dlpack.CPU, dlpack.CUDA_HOST):
         # np.from_dlpack would make read-only all that comes in an old capsule.
         address, shape, strides, dtype, writeable, owner = dlpack.consume(obj, None)
