@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 from lanewise.checker.instrument import Instrumenter
@@ -23,7 +24,6 @@ from lanewise.vectorizer import abi, accesses, layout, ops, ranges, variables, w
 from lanewise.vectorizer.divergence import Divergence
 from lanewise.vectorizer.emit.kernel import emit_kernel
 from lanewise.vectorizer.emit.lanes import Unit
-from lanewise.vectorizer.layout import Dim3
 from lanewise.vectorizer.pipeline import Compilation
 from lanewise.vectorizer.polls import add_polls
 from lanewise.vectorizer.regions import split_regions
@@ -87,35 +87,35 @@ class Checked(_Instrumented):
         block, kernel = self.request.block, ssa.clone(functions[0])
         if functions[1:] or any(inst.op in ops.COLLECTIVES for inst in kernel.instructions()):
             raise waits.NeedsFibers("the checker follows calls and warps in fibers")
-        waiting = self.instrument([kernel], steps=block)
+        [instrumented] = self.instrument([kernel], fibers=False)
         accesses.interleave_locals(kernel)
         whole = Divergence(ssa.close_loops(kernel), None)
         ranges.annotate(whole.flow, block, self.request.huge)
         add_polls(kernel)
         regions = split_regions(kernel, whole)
-        if waiting or not all(region.full for region in regions):
+        if instrumented.waits or not all(region.full for region in regions):
             raise waits.NeedsFibers("threads may wait for each other at different places")
-        unit = Unit(self.request.target, layout.single(block), False, fibers=False)
-        shapes = [Divergence(region.flow, unit.layout) for region in regions]
+        # Threads that only read their inputs can do their arithmetic side by side.
+        lanes = (
+            1 if instrumented.interacts or regions[1:] else self.request.target.vector_bits // 32
+        )
+        chosen = layout.tiled(block, 0, lanes, lanes) if lanes > 1 else layout.single(block)
+        unit = Unit(self.request.target, chosen, False, fibers=False)
+        shapes = [Divergence(region.flow, chosen) for region in regions]
         return unit, [emit_kernel(unit, regions, shapes, False)]
 
     def as_fibers(self, functions: list[Function]) -> tuple[Unit, list[str]]:
         unit = Unit(self.request.target, layout.single(self.request.block), False, fibers=True)
-        self.instrument(functions, steps=None)
+        self.instrument(functions, fibers=True)
         return unit, [self.scalar(unit, f, is_kernel=f is functions[0]) for f in functions]
 
-    def instrument(self, functions: list[Function], steps: Dim3 | None) -> bool:
-        """True if a thread may wait for another in a loop."""
-        passes = [
-            Instrumenter(
-                self.probes, f, is_kernel=f is functions[0], limits=self.limits, steps=steps
-            )
-            for f in functions
-        ]
+    def instrument(self, functions: list[Function], *, fibers: bool) -> list[Instrumenter]:
+        make = partial(Instrumenter, limits=self.limits, block=self.request.block, fibers=fibers)
+        passes = [make(self.probes, f, is_kernel=f is functions[0]) for f in functions]
         for each in passes:
             each.run()
         self.notes["hands_off"] = any(each.hands_off for each in passes)
-        return any(each.waits for each in passes)
+        return passes
 
 
 class Profiled(_Instrumented):

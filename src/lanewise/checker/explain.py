@@ -103,6 +103,8 @@ class Explainer:
     def memory(self, report: Any) -> Memory:
         """What holds the report's `start`, or failing that its address."""
         site, inside = self.site(report.site), report.start or report.address
+        if report.fault == Fault.RACE and site.action == "read":  # of two aliases, name the written
+            site = self.site(report.other_site)
         if self.is_shared(report):
             return self._shared(report, inside - report.shared)
         for symbol, storage in self.code.entry.variables.items():
@@ -144,9 +146,10 @@ class Explainer:
         landed = self.allocations.find(report.address)
         offset = signed(report.address - report.start, 64)
         # A pointer that is in no allocation has been given the bounds of the nearest one.
-        adrift = memory.variable is None and not -_NEAR <= offset < report.size + _NEAR
+        loaded = self.site(report.site).loaded
+        adrift = loaded and not -_NEAR <= offset < report.size + _NEAR
         stray = not report.start or adrift or self._stray_argument(report)
-        if landed and landed.freed and (stray or memory.variable is None):
+        if landed and landed.freed and (stray or loaded):
             return self._freed(report)
         if stray:
             return self._stray(report)
@@ -159,15 +162,12 @@ class Explainer:
         """The argument that the access went through, if it points into no allocation."""
         given = [a for a in self.arguments if a.kind == "pointer" and a.start == report.start]
         wanted = self.site(report.site).variable
-        given.sort(key=lambda a: (a.name != wanted, abs(a.address - report.address)))
-        if not given or (
-            given[0].name != wanted and abs(given[0].address - report.address) > _PAGES
-        ):
-            return None
-        inside = (
-            given[0].start and -_ONE_BASED <= given[0].address - given[0].start <= given[0].size
+        near = [a for a in given if a.name == wanted or abs(a.address - report.address) < _PAGES]
+        found = min(
+            near, key=lambda a: (a.name != wanted, abs(a.address - report.address)), default=None
         )
-        return None if inside else given[0]
+        inside = found and found.start and -_ONE_BASED <= found.address - found.start <= found.size
+        return None if inside else found
 
     def _stray(self, report: Any) -> Finding:
         """An access through a pointer that leads into no allocation."""
@@ -283,9 +283,7 @@ class Explainer:
 
     def _absent_lane(self, report: Any) -> Finding:
         action, (callers, mask) = self.site(report.site).action, divmod(report.address, 1 << 32)
-        message = (
-            f"a {action}'s mask is {mask:#010x}, but the lanes that join it are {callers:#010x}"
-        )
+        message = f"a {action}'s mask is {mask:#010x}, but the lanes that join are {callers:#010x}"
         return Finding("mask", message, (self.here(report, action),), self.cure("mask"))
 
     def _runaway(self, report: Any) -> Finding:

@@ -15,7 +15,7 @@ from functools import reduce
 from lanewise.checker import native, prepare
 from lanewise.checker.native import Access, Trait
 from lanewise.checker.origins import Alignments, Origin, Probes
-from lanewise.checker.roles import Roles, is_computed
+from lanewise.checker.roles import Roles, allocations, is_computed
 from lanewise.ir import ssa, types
 from lanewise.ir.flow import closure
 from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer, known
@@ -29,6 +29,9 @@ _MOST_SLOTS, _UNROLLED_SLOTS = 1024, 32  # of one local array's taints
 _SPARE = 8  # bytes after a local array, where its bad accesses go
 _BOTH_SPACES = integer("i64", 3)
 _ACTIONS = {"load": "read", "store": "write", "atomic": "atomic update"}
+_QUICK = {(False, 1, "store"): "_byte"}  # quick.c's functions, by whether the memory is shared
+_QUICK |= {(False, 4, op): "_word" for op in ("load", "store")}
+_QUICK |= {(True, 4, op): "_shared" for op in ("load", "store")}
 _COLLECTIVES = {"syncwarp": "warp sync", "shuffle": "shuffle", "ballot": "vote", "match": "match"}
 
 
@@ -39,7 +42,7 @@ def _size(access: Instruction) -> int:
 class Instrumenter:
     """`limits` gives, for each argument that is only read, where the launch puts its quick limit.
 
-    With `steps`, the block's shape, the code is for threads that run in loops and not as fibers.
+    Without `fibers`, the code is for threads that run in loops from one barrier to the next.
     """
 
     def __init__(
@@ -49,9 +52,12 @@ class Instrumenter:
         *,
         is_kernel: bool,
         limits: Mapping[int, int],
-        steps: Dim3 | None = None,
+        block: Dim3,
+        fibers: bool,
     ) -> None:
-        self.b, self.function, self.limits, self.steps = probes, function, limits, steps
+        self.b, self.function, self.limits = probes, function, limits
+        self.shape, self.fibers = block, fibers
+        self.interacts = False  # whether a thread may see what another does
         self.waits = False  # whether a thread may have to let the others run
         self.roles = Roles(function, is_kernel=is_kernel)
         self.alignments = Alignments()
@@ -102,8 +108,11 @@ class Instrumenter:
         for inst in body:
             if inst.op == "store" and isinstance(inst.location, Origin) and inst.location.copies:
                 self.copies.setdefault(id(inst.location), []).append(inst.operands[3])
-        if self.steps and block is self.function.blocks[0]:
-            b.probe("check_step", b.thread(self.steps), math.prod(self.steps), 0)
+        if block is self.function.blocks[0]:
+            self.thread = b.thread(self.shape)
+            self.signature = b.binary("shl", b.word(self.thread), native.THREAD_SHIFT)
+            if not self.fibers:
+                self._once("check_started", math.prod(self.shape))
         for inst in body:
             b.location = inst.location
             self._instruction(inst)
@@ -128,10 +137,17 @@ class Instrumenter:
         b.jump(after)
         b.block = after
 
+    def _once(self, name: str, operand: Value | int) -> None:
+        with self._when(self.b.compare("eq", self.thread, 0)):
+            self.b.probe(name, operand)
+
+    def _signed(self, tag: int) -> Value:
+        return self.b.binary("add", self.signature, tag)
+
     def _use(self, *values: Value) -> None:
         if (taint := self.taint(*values)) != CLEAN:
             with self._when(self.b.compare("ne", taint, 0)):
-                self.b.probe("check_use", self.b.site("use") << 3, taint)
+                self.b.probe("check_use", self._signed(self.b.site("use") << 3), taint)
 
     def _emit(self, inst: Instruction) -> None:
         self.b.block.body.append(inst)
@@ -159,21 +175,26 @@ class Instrumenter:
         else:
             self._use(*operands)
             if op == "fence":
-                b.probe("check_fence", int(not inst.name))
+                b.probe("check_fence", self.signature, int(not inst.name))
             self._emit(inst)
 
     def _barrier(self, inst: Instruction) -> None:
         b, spaces, self.spaces = self.b, self.spaces, _BOTH_SPACES
         self._use(*inst.operands)
-        if not self.steps:
+        if self.fibers:
             b.probe("check_barrier", b.site("barrier", serial=len(b.sites)) << 3, spaces)
         self._emit(inst)
-        if self.steps:
-            b.probe("check_step", b.thread(self.steps), 0, spaces)
+        if not self.fibers:
+            self._once("check_passed", spaces)
 
-    def _site(self, access: Instruction, kind: int, alignment: int = 0) -> int:
+    def _site(self, access: Instruction, kind: int) -> int:
+        """The pieces of one access in the source share a site, if they are of one size."""
+        origin = access.location
+        alignment = min(origin.source.align, 16) if isinstance(origin, Origin) else access.align
         action = _ACTIONS["atomic" if kind == Access.UPDATE else access.op]
-        site = self.b.access_site(access, action, size=_size(access), alignment=alignment)
+        loaded = any(origin.op == "part" for origin in allocations(access.operands[0]))
+        details = {"size": _size(access), "alignment": alignment, "loaded": loaded}
+        site = self.b.access_site(access, action, **details)
         return site << 3 | kind
 
     def _access(self, inst: Instruction) -> None:
@@ -182,16 +203,20 @@ class Instrumenter:
         inst.flags = frozenset()
         if defined_by(pointer[0], "context") and self._is_inside(inst):
             return self._emit(inst)
-        self.hands_off |= kind != Access.READ and inst in self.roles.deciding
+        argument = defined_by(pointer[0], "argument")
+        limit = self.limits.get(argument.numbers[0]) if argument and kind == Access.READ else None
+        if self.roles.home[inst] in self.roles.returning:  # and is not just reporting a fault
+            self.hands_off |= kind != Access.READ and inst in self.roles.deciding
+            self.interacts |= kind != Access.WRITE and limit is None
         if patience := self.roles.patience(inst, kind):
             self.waits = True
             b.probe("check_spin", patience)
         alignment = _size(inst) if inst.op == "atomic" else self.alignments.of(inst)
-        tag = native.tag(self._site(inst, kind, alignment), _size(inst), alignment, traits)
-        quick = ("_shared" if defined_by(pointer[0], "shared") else "_word") * (_size(inst) == 4)
-        argument = defined_by(pointer[0], "argument")
-        if kind == Access.READ and argument and argument.numbers[0] in self.limits:
-            address, found = self._read_input(inst, tag, alignment, argument.numbers[0])
+        site = self._site(inst, kind)
+        tag = self._signed(native.tag(site, _size(inst), alignment, traits))
+        quick = _QUICK.get((bool(defined_by(pointer[0], "shared")), _size(inst), inst.op), "")
+        if limit is not None:
+            address, found = self._read_input(inst, tag, alignment, limit)
         elif kind == Access.READ:
             address, found = b.probe(f"check_read{quick}", tag, *pointer, result=_TARGET)
         else:
@@ -210,10 +235,10 @@ class Instrumenter:
         self.taints[inst] = found
         self._emit(inst)
 
-    def _read_input(self, load: Instruction, tag: int, alignment: int, start: int) -> list[Value]:
+    def _read_input(self, load: Instruction, tag: Value, alignment: int, place: int) -> list[Value]:
         """Below the limit, memory is set and nothing writes it, so there is nothing to ask."""
         b, pointer = self.b, load.operands[:3]
-        limit = b.add("argument", "i64", numbers=(self.limits[start],))
+        limit = b.add("argument", "i64", numbers=(place,))
         address = b.binary("add", pointer[0], pointer[2])
         last = b.binary("umax", pointer[2], b.binary("add", pointer[2], _size(load) - 1))
         askew = b.compare("ne", b.binary("and", address, alignment - 1), 0)
@@ -251,7 +276,7 @@ class Instrumenter:
         if not self._is_inside(inst):
             outside = b.compare("uge", offset, max((known(size) or 0) - _size(inst) + 1, 0))
             with self._when(outside):
-                b.probe("check_outside", self._site(inst, 0), array, size, offset)
+                b.probe("check_outside", self._signed(self._site(inst, 0)), array, size, offset)
             offset = b.select(outside, integer("i64", array.numbers[0] - _SPARE), offset)
             inst.operands[2] = offset
         self._emit(inst)
@@ -286,12 +311,15 @@ class Instrumenter:
         elif name == prepare.SUBSCRIPT:
             assert isinstance(inst.location, prepare.Subscripted)
             site = b.site("index", variable=inst.location.variable) << 3
-            b.probe("check_subscript", site, b.resize(operands[0], "i64", "sext"), operands[1])
+            index = b.resize(operands[0], "i64", "sext")
+            with self._when(b.compare("uge", index, operands[1])):
+                b.probe("check_subscript", self._signed(site), index, operands[1])
         else:
             self._use(*operands)
+            self.interacts = True
             if name == "free" and "host" in inst.flags:
-                site = b.site("free") << 3
-                inst.operands = b.probe("check_freeing", site, operands[0], result="i64")
+                tag = self._signed(b.site("free") << 3)
+                inst.operands = b.probe("check_freeing", tag, operands[0], result="i64")
             self._emit(inst)
             if name == "malloc" and "host" in inst.flags:
                 b.probe("check_malloced", b.site("malloc") << 3, inst, operands[0])

@@ -56,6 +56,7 @@ class Site(NamedTuple):
     size: int = 0
     alignment: int = 0
     variable: str = ""
+    loaded: bool = False  # the pointer came from memory, so its allocation is only a guess
     serial: int = 0  # tells apart sites that must not be merged
 
 

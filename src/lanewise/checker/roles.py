@@ -48,6 +48,8 @@ class Roles:
         self.loops = self.flow.loop_of if self.flow.reducible else {}
         self.all_repeat = not (is_kernel and self.flow.reducible)
         self.home = self.flow.home
+        ends = (block for block in self.flow.blocks if block.terminator.op == "ret")
+        self.returning = closure(ends, self.flow.predecessors.__getitem__)
         self.used = {value for inst in self.home for value in inst.operands}
         self.deciding = inputs(block.condition for block in function.blocks if block.condition)
         self.stored = inputs(v for i in self.home if i.op == "store" for v in i.operands[3:])

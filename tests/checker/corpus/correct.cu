@@ -118,22 +118,6 @@ __global__ void chained_scan(float *blank, int *counts) {
     atomicExch(&counts[blockIdx.x], 1);
 }
 
-__global__ void barrier_across_the_grid(float *wide, int *counts) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    float value = i;
-    for (int phase = 1; phase <= 6; phase++) {
-        if (phase % 2) wide[i] = value;
-        else value += wide[(i + 100) % 256];
-        __syncthreads();
-        if (threadIdx.x == 0) {
-            __threadfence();
-            atomicAdd(counts, 1);
-            while (*(volatile int *)counts < phase * gridDim.x) {}
-        }
-        __syncthreads();
-    }
-}
-
 __global__ void everyone_stores_the_same(const float *in, float *wide, int *counts, int n) {
     __shared__ int size;
     size = n;
@@ -218,4 +202,20 @@ __global__ void recursion_lambdas_and_views(const float *in, float *wide) {
     case 1: total = powf(total, 1.5f);
     }
     wide[blockIdx.x * 64 + threadIdx.x] = total;
+}
+
+// launch: block=128
+__global__ void scans_more_sums_than_it_wrote(const float *in, float *out) {
+    __shared__ unsigned sums[32];
+    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+    unsigned lane = warp.thread_rank();
+    if (lane == 0) sums[threadIdx.x / 32] = threadIdx.x;
+    __syncthreads();
+    if (threadIdx.x >= 32) return;
+    unsigned sum = sums[lane];
+    for (unsigned step = 1; step < 32; step *= 2) {
+        unsigned before = warp.shfl_up(sum, step);
+        if (lane >= step) sum += before;
+    }
+    if (lane < 4) out[blockIdx.x * 4 + lane] = sum;
 }

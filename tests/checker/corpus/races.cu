@@ -149,6 +149,27 @@ __global__ void two_locks_for_one_counter(int *counts) {
     atomicExch(lock, 0);
 }
 
+__device__ void meet_the_grid(int *arrivals, int round) {
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        __threadfence();
+        atomicAdd(arrivals, 1);
+        while (*(volatile int *)arrivals < round * gridDim.x) {}
+    }
+    __syncthreads();
+}
+
+__global__ void one_grid_barrier_too_few(float *wide, int *counts) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x, round = 0;
+    float value = i;
+    for (int step = 0; step < 3; step++) {
+        wide[i] = value;  // finds: race
+        meet_the_grid(counts, ++round);
+        value += wide[(i + 64) % 256];  // finds: race
+        if (!FAULTY) meet_the_grid(counts, ++round);
+    }
+}
+
 __global__ void check_then_act(const float *in, int *counts) {
     int value = 1000 * in[blockIdx.x * 32 + threadIdx.x];
     if (value > counts[0])  // finds: race

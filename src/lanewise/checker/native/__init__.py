@@ -34,6 +34,7 @@ _CONFLICTS = {
 """Besides these, a plain write conflicts with everything."""
 
 MAX_SITES = 1 << 14
+THREAD_SHIFT = 40  # of the calling thread's number, in a tag or beside a site
 TAINT_SHIFT = 48
 """A value that nothing wrote carries a taint: the read's site, above the address that it read."""
 
@@ -112,6 +113,7 @@ class Checker:
             **{k: ",".join(f"{e.name}={e.value}ull" for e in enum) for k, enum in enums.items()},
             CONFLICTS=f"{conflicts}ull",
             TAINT_SHIFT=TAINT_SHIFT,
+            THREAD_SHIFT=THREAD_SHIFT,
             REGION_WORDS=Region.macro,
             REPORT_WORDS=Report.macro,
         )

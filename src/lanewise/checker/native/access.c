@@ -5,8 +5,6 @@
 enum { UNSET, SET, TAINTED };  // a byte of `Region.written`
 enum { REGION_SLOTS = 1 << 14, MAX_STRAYS = 1 << 24 };
 
-typedef struct { u64 address, taint; } Target;
-
 static struct { Region region; u64 launch; } *regions;
 static u64 launch_number, (*answer)(u64, u64);
 static _Alignas(16) u64 harmless[2];
@@ -41,8 +39,9 @@ __attribute__((cold)) static Target stray(Block *b, u64 fault, u64 site, u64 add
     return (Target){(u64)harmless, 0};
 }
 
-void lw_check_use(Context *c, u64 site, u64 taint) {
-    if (RARELY(taint)) report(c->tool, UNWRITTEN, taint >> TAINT_SHIFT << 3, site, 0, taint << (64 - TAINT_SHIFT) >> (64 - TAINT_SHIFT), (Range){0});
+void lw_check_use(Context *c, u64 tag, u64 taint) {
+    u64 address = taint & ((1ull << TAINT_SHIFT) - 1);
+    if (RARELY(taint)) report(caller(c, tag), UNWRITTEN, taint >> TAINT_SHIFT << 3, tag & SITES, 0, address, (Range){0});
 }
 
 INLINE u64 bits_at(u64 address, u32 size) {
@@ -63,15 +62,15 @@ OUTLINE static u64 taint_at(Block *b, Region *r, u64 tag, u64 address, u32 size)
     for (u8 *state = (u8 *)r->written; size--;) {
         if (state[at + size] == SET && tag & COPIES) return 0;
         if (state[at + size] == TAINTED) taint = b->taints[at + size];
-        if (state[at + size] == UNSET) taint = (tag & 0x1fff8) << (TAINT_SHIFT - 3) | address;
+        if (state[at + size] == UNSET) taint = (tag & SITES) >> 3 << TAINT_SHIFT | address;
     }
     return taint;
 }
 
 // `taint` is that of a stored value; `used` is what to report if the value leaves the block.
 INLINE Target access(Context *c, u32 kind, u64 tag, u64 start, u64 room, u64 offset, u64 value, u64 taint, u64 used) {
-    Block *b = c->tool;
-    u32 site = tag & 0x1ffff, size = tag >> 20 & 15, stores = kind == WRITE || kind == VOLATILE_WRITE;
+    Block *b = caller(c, tag);
+    u32 site = tag & SITES, size = tag >> 20 & 15, stores = kind == WRITE || kind == VOLATILE_WRITE;
     u64 address = start + offset;
     if (RARELY(room < size || offset > room - size)) {
         Range found = start ? (Range){start, room} : lw_lookup(c, address);  // as for an argument `p - 1`
@@ -80,8 +79,9 @@ INLINE Target access(Context *c, u32 kind, u64 tag, u64 start, u64 room, u64 off
     }
     int shared = start - c->shared < b->shared.size;
     if (!shared && (start - c->stacks.start < c->stacks.size || start - c->arguments < c->launch->plan->argument_bytes)) {
-        if (stores) lw_check_use(c, site, used);
-        return (Target){address, 0};
+        __auto_type kept = b->local_taints + (address * 0x9e3779b97f4a7c15 >> 54);
+        if (stores && (taint || kept->address == address)) *kept = (Target){address, taint};
+        return (Target){address, !stores && kept->address == address ? kept->taint : 0};
     }
     Range range = {start, room};
     Region *r = shared ? &b->shared : region_of(c, start, room, 0);
@@ -99,14 +99,14 @@ INLINE Target access(Context *c, u32 kind, u64 tag, u64 start, u64 room, u64 off
         if (!stores && RARELY(bits_at((u64)state, size) != 0x0101010101010101ull >> (64 - 8 * size))) {
             found = taint_at(b, r, tag, address, size);
             if (kind == UPDATE) set_bytes(state, size, SET);
-            if (kind == UPDATE && !(tag & REPLACES)) lw_check_use(c, site, found), found = 0;
+            if (kind == UPDATE && !(tag & REPLACES)) lw_check_use(c, tag, found), found = 0;
         }
         if (stores) set_bytes(state, size, RARELY(taint) && (shared || !used) ? (shared ? TAINTED : UNSET) : SET);
     }
     if (stores) {
         b->progressed = 1, b->returned[c->current] = 0;
         if (RARELY(taint) && shared) for (u32 i = 0; i < size; i++) b->taints[at + i] = taint;
-        if (!shared) lw_check_use(c, site, used);
+        if (!shared) lw_check_use(c, tag, used);
     }
     if (!r->read_only && !RARELY(forgetful)) {
         int same = (kind == WRITE || kind == UPDATE) && bits_at(address, size) == value, observes = !!(tag & OBSERVES);
@@ -117,6 +117,8 @@ INLINE Target access(Context *c, u32 kind, u64 tag, u64 start, u64 room, u64 off
         Touch t = {record, shared ? (u64)b->started << 32 : 1, address, c->current, b->barriers[!shared], same, observes};
         remember(b, r, &t, kind, at, size);
     }
+    // A vector's lanes all ask before any of them stores, and the next must find this value here.
+    if (kind == WRITE) for (u32 i = 0; i < size; i++) ((volatile u8 *)address)[i] = value >> 8 * i;
     return (Target){address, found};
 }
 
@@ -134,21 +136,21 @@ Target lw_check_other(Context *c, u64 tag, u64 start, u64 room, u64 offset, u64 
 }
 
 // For a local array, which keeps its own taints.
-void lw_check_outside(Context *c, u64 site, u64 start, u64 room, u64 offset) {
-    stray(c->tool, OUTSIDE, site, start + offset, (Range){start, room});
+void lw_check_outside(Context *c, u64 tag, u64 start, u64 room, u64 offset) {
+    stray(caller(c, tag), OUTSIDE, tag & SITES, start + offset, (Range){start, room});
 }
 
-void lw_check_subscript(Context *c, u64 site, u64 index, u64 length) {
-    if (RARELY(index >= length)) report(c->tool, SUBSCRIPT, site, 0, 0, index, (Range){0, length});
+void lw_check_subscript(Context *c, u64 tag, u64 index, u64 length) {
+    report(caller(c, tag), SUBSCRIPT, tag & SITES, 0, 0, index, (Range){0, length});
 }
 
-void lw_check_malloced(Context *c, u64 site, u64 address, u64 size) {
-    if (address) lw_call(c, (u64)answer, MALLOCED, (u64)(u64[]){site, address, size, 0}), region_of(c, address, size, 1);
+void lw_check_malloced(Context *c, u64 tag, u64 address, u64 size) {
+    if (address) lw_call(c, (u64)answer, MALLOCED, (u64)(u64[]){tag & SITES, address, size, 0}), region_of(c, address, size, 1);
 }
 
 // Returns the block to free now: recent ones are held back, so that a stale pointer is recognized.
-u64 lw_check_freeing(Context *c, u64 site, u64 address) {
-    u64 words[] = {site, address, runs[((Block *)c->tool)->run].block, c->current};
+u64 lw_check_freeing(Context *c, u64 tag, u64 address) {
+    u64 words[] = {tag & SITES, address, runs[caller(c, tag)->run].block, tag >> THREAD_SHIFT};
     u64 older = address ? lw_call(c, (u64)answer, FREEING, (u64)words) : 0;
     if (address) region_of(c, address, 0, 1);
     return older;

@@ -118,13 +118,13 @@ u64 lw_check_watch(Context *c, u64 event, u64 first, u64 lanes) {
 }
 
 // Where all threads reach every barrier and none waits otherwise, they run in loops, not as fibers.
-// Each then calls this at its start, with the block's size in `starts`, and after each barrier.
-void lw_check_step(Context *c, u64 thread, u64 starts, u64 spaces) {
-    c->current = thread;
-    if (thread) return;
-    if (starts) start_block(c, starts), ((Block *)c->tool)->next_idle = 0, idle_blocks = c->tool;
-    else ((Block *)c->tool)->spaces = spaces, barrier_orders(c->tool);
+// The first thread then calls these, at its start and after each barrier.
+void lw_check_started(Context *c, u64 threads) {
+    start_block(c, threads);
+    (idle_blocks = c->tool)->next_idle = 0;
 }
+
+void lw_check_passed(Context *c, u64 spaces) { ((Block *)c->tool)->spaces = spaces, barrier_orders(c->tool); }
 
 void lw_check_barrier(Context *c, u64 site, u64 spaces) {
     Block *b = c->tool;
@@ -142,9 +142,12 @@ u64 lw_check_received(Context *c) { return ((Block *)c->tool)->threads[c->curren
 
 void lw_check_returns(Context *c) { ((Block *)c->tool)->returned[c->current] = 1; }
 
-void lw_check_fence(Context *c, u64 scope) {
-    Block *b = c->tool;
-    b->hands_off = 1, b->fenced = b->fenced > scope ? b->fenced : scope + 1;
+void lw_check_fence(Context *c, u64 tag, u64 scope) {
+    Block *b = caller(c, tag);
+    // Blocks that wait for what this one has received must see it before this one publishes more.
+    // At a grid barrier they would otherwise be handed the next phase too, which hides its races.
+    if (b->acquired && LOAD(turns.next) > turns.serving + 1) end_turn(), take_turn(), resume(b, 0);
+    b->acquired = 0, b->hands_off = 1, b->fenced = b->fenced > scope ? b->fenced : scope + 1;
     tick(), fence(b, b->threads + c->current, scope);
 }
 

@@ -9,6 +9,7 @@ enum { ACCESSES };
 enum : u64 { TRAITS };
 enum { FAULTS };
 enum { QUESTIONS };
+enum { SITES = 0x1ffff };  // the bits of a site's number
 
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINE __attribute__((noinline))
@@ -17,7 +18,7 @@ enum { QUESTIONS };
 
 #define TIME(record) ((u32)((record) >> 32))
 #define THREAD(record) ((u32)(record) >> 22)
-#define SITE(record) ((u32)(record) >> 4 & 0x1ffff)
+#define SITE(record) ((u32)(record) >> 4 & SITES)
 #define KIND(record) ((u32)(record) >> 4 & 7)
 
 typedef struct { u64 REGION_WORDS; } Region;
@@ -35,6 +36,8 @@ typedef struct {
     u64 offered, received;  // taints that a shuffle carries
 } Thread;
 
+typedef struct { u64 address, taint; } Target;
+
 typedef struct Block {
     Context *context;
     struct Block *next_idle;
@@ -42,9 +45,10 @@ typedef struct Block {
     u32 run, started, resumed, barrier, warp_synced;  // its first `Run`, and times
     u32 barrier_site, barrier_thread;    // of the first thread to arrive
     u32 spaces, barriers[2];  // OpenCL's barriers may order only shared [0] or global [1] memory
-    u32 fenced, hands_off, progressed, stalls, spinner, spins, strays;
+    u32 fenced, hands_off, acquired, progressed, stalls, spinner, spins, strays;
     Region shared;
     u64 *taints;  // of shared memory's bytes, where `written` says TAINTED
+    Target local_taints[1024];  // recent ones, of the local arrays that pointers lead to
     u8 returned[MAX_THREADS];
     Thread threads[MAX_THREADS];
     // Before these times, the other lanes' writes [0] and reads [1] precede what a thread does now.
@@ -58,6 +62,9 @@ typedef struct { u32 time, first, releases; u64 block; } Run;
 typedef struct { u64 record, floor, address; u32 thread, barrier, same_value, observes; } Touch;
 
 static u32 now, forgetful;
+
+// A tag says which thread calls, since only fibers keep that in the context.
+INLINE Block *caller(Context *c, u64 tag) { return c->current = tag >> THREAD_SHIFT, (Block *)c->tool; }
 
 static void report(Block *, u64 fault, u64 site, u64 other_site, u64 other_record, u64 address, Range);
 void free(void *);

@@ -106,7 +106,7 @@ static void hand_off(Block *b, u32 *head, u64 address, int shared, int acquires,
                         .run = b->run, .thread = me, .cover = {t->fence[0], t->fence[1]}, .address = address};
         runs[b->run].releases = *head = last = add_node(release);
     }
-    if (acquires && last) t->known = join(t->known, last), b->hands_off = 1;
+    if (acquires && last) t->known = join(t->known, last), b->hands_off = b->acquired = 1;
 }
 
 // Threads that meet share what they know. If one has fenced, any of them may then raise the flag.

@@ -2,10 +2,10 @@
 // plainly harmless. Anything else goes to access.c, which would treat these the same way.
 #include "check.h"
 
-enum { WHOSE = ~0u << STAMP_SHIFT | MIXED | WHOLE, WHAT = MIXED | 7 << 4 | WHOLE };
+enum { WHOSE = ~0u << STAMP_SHIFT | MIXED | WHOLE, WHAT = MIXED | 7 << 4 | WHOLE, ALL_SET = 0x01010101 };
 
-INLINE int quickly(Context *c, int shared, int writes, u64 tag, u64 start, u64 room, u64 offset) {
-    Block *b = c->tool;
+INLINE int quickly(Context *c, int shared, int writes, u32 size, u64 tag, u64 start, u64 room, u64 offset) {
+    Block *b = caller(c, tag);
     Region *r = &b->shared;
     if (!shared) {
         __auto_type entry = regions + HOME(start);
@@ -13,37 +13,44 @@ INLINE int quickly(Context *c, int shared, int writes, u64 tag, u64 start, u64 r
         if (entry->launch != launch_number || r->start != start || r->size < room || r->freed | r->pitch | r->read_only) return 0;
     }
     u64 address = start + offset, at = address - r->base, *word = (u64 *)r->history + at / 4;
-    if (offset >= room || room - offset < 4 || address & (tag >> 24 & 15 | 3)) return 0;
-    u32 *state = (u32 *)(r->written + at);
-    if (!writes && (shared || r->written) && *state != 0x01010101) return 0;
+    if (offset >= room || room - offset < size || address & (tag >> 24 & 15 | size - 1)) return 0;
+    u8 *state = shared || r->written ? (u8 *)r->written + at : 0;
+    if (!writes && state && *(u32 *)state != ALL_SET) return 0;
 
-    u64 mine = (u64)now << 32 | c->current << STAMP_SHIFT | (tag & 0x1ffff) << 4 | WHOLE;
+    u64 mine = (u64)now << 32 | c->current << STAMP_SHIFT | (tag & SITES) << 4 | WHOLE;
     u64 w = word[0], x = word[r->words], y = word[2 * r->words];
     u64 ours = shared ? 0 : (u64)b->resumed << 32, recent = (u64)b->barriers[!shared] << 32;
 #define BEFORE(record) (!(record) || ((record) >= ours && ((record) < recent || !(((record) ^ mine) & (u32)WHOSE))))
-    if (!BEFORE(w)) return 0;
+    if (!shared && (w | x | y) & MIXED) return 0;  // its time is only its newest byte's
     if (writes) {
-        if (!BEFORE(x) || !BEFORE(y)) return 0;
-        word[0] = mine, b->progressed = 1, b->returned[c->current] = 0;
+        // A byte may join those that the same line has just written, as the fields of a pixel do.
+        if (size == 1 ? x || y || (w && (w | WHOLE) != mine) : !BEFORE(w) || !BEFORE(x) || !BEFORE(y)) return 0;
+        word[0] = size == 1 ? w | mine - WHOLE | 1 << at % 4 : mine;
+        b->progressed = 1, b->returned[c->current] = 0;
         if (x) word[r->words] = 0;
         if (y) word[2 * r->words] = 0;
-        if (shared || r->written) *state = 0x01010101;
+        if (state) __builtin_memset(state, SET, size);
         return 1;
     }
-    if ((x && (x & WHAT) != WHOLE) || (y && (y & WHAT) != WHOLE)) return 0;  // not plain reads
+    if (!BEFORE(w) || (x && (x & WHAT) != WHOLE) || (y && (y & WHAT) != WHOLE)) return 0;  // not plain reads
     if (BEFORE(x)) return word[r->words] = mine, 1;
     if (b->hands_off || (TIME(x) < b->warp_synced && x >= ours)) return 0;
     return word[2 * r->words] = mine, 1;
 }
 
-#define QUICK(space, shared)                                                                                        \
-    Target lw_check_read_##space(Context *c, u64 tag, u64 start, u64 room, u64 offset) {                            \
-        if (quickly(c, shared, 0, tag, start, room, offset)) return (Target){start + offset, 0};                    \
-        return lw_check_read(c, tag, start, room, offset);                                                          \
-    }                                                                                                               \
-    Target lw_check_write_##space(Context *c, u64 tag, u64 start, u64 room, u64 offset, u64 value, u64 taint, u64 used) { \
-        if (!taint && quickly(c, shared, 1, tag, start, room, offset)) return (Target){start + offset, 0};          \
-        return lw_check_write(c, tag, start, room, offset, value, taint, used);                                     \
+#define QUICK_READ(name, shared)                                                                    \
+    Target lw_check_read_##name(Context *c, u64 tag, u64 start, u64 room, u64 offset) {             \
+        if (quickly(c, shared, 0, 4, tag, start, room, offset)) return (Target){start + offset, 0}; \
+        return lw_check_read(c, tag, start, room, offset);                                          \
     }
-QUICK(shared, 1)
-QUICK(word, 0)
+#define QUICK_WRITE(name, shared, T)                                                                                     \
+    Target lw_check_write_##name(Context *c, u64 tag, u64 start, u64 room, u64 offset, u64 value, u64 taint, u64 used) { \
+        if (taint || !quickly(c, shared, 1, sizeof(T), tag, start, room, offset))                                        \
+            return lw_check_write(c, tag, start, room, offset, value, taint, used);                                      \
+        return *(T *)(start + offset) = value, (Target){start + offset, 0};                                              \
+    }
+QUICK_READ(shared, 1)
+QUICK_READ(word, 0)
+QUICK_WRITE(shared, 1, u32)
+QUICK_WRITE(word, 0, u32)
+QUICK_WRITE(byte, 0, u8)

@@ -46,7 +46,8 @@ INLINE void touch(Block *b, Touch *t, u32 kind, u64 *write, u64 *first, u64 *lat
         if (x && seen >> KIND(x) & 1) x = x_loose = 0;
         if (y && seen >> KIND(y) & 1) *latest = y = 0;
     }
-    if (!x_loose && x && KIND(x) != kind && !y) *latest = x;
+    // An access stands in for an ordered one of its own kind. Another kind has other rivals.
+    if (!x_loose && x && KIND(x) != kind && (!y || ordered(b, t, y))) *latest = x;
     *(x_loose ? latest : first) = t->record;
 }
 
@@ -72,9 +73,7 @@ static u64 pack(u64 *bytes) {
 }
 
 OUTLINE static void touch_bytes(Block *b, Touch t, u64 *word, u64 plane, u32 which) {
-    u64 bytes[3][4], piece = t.record & ~(u64)WHOLE;
-    if (KIND(piece) == WRITE && !(word[plane] | word[2 * plane]) && (!*word || (*word & ~(u64)WHOLE) == piece))
-        return (void)(*word |= piece | which);  // as for the fields of a pixel
+    u64 bytes[3][4];
     for (u32 k = 0; k < 3; k++) unpack(word[k * plane], t.floor, bytes[k]);
     EACH_LANE(i, which) touch(b, &t, KIND(t.record), bytes[0] + i, bytes[1] + i, bytes[2] + i);
     for (u32 k = 0; k < 3; k++) {
