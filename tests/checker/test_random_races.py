@@ -52,7 +52,7 @@ def random_step(rng, threads, sizes):
     if action < READ:
         return Step(action, size=rng.choice([2, 16, 32]))
     size = 4 if action == ATOMIC else rng.choice(sizes)
-    return Step(action, rng.choice(threads), rng.randrange(0, max(sizes + [4]), size), size)
+    return Step(action, rng.choice(threads), rng.randrange(0, max(*sizes, 4), size), size)
 
 
 def count_races(steps, in_shared):

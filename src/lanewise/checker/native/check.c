@@ -44,17 +44,22 @@ static void report_pair(Block *b, u64 fault, u32 site, u32 thread, u32 other_sit
 // Blocks that wait for each other are on several OS threads, and take turns in order.
 static struct { u64 mutex[16], wake[64][16], next, serving; } turns;
 
-static void take_turn(void) {
+static u64 queue_up(void) { return ADD(turns.next, 1); }
+
+static void take_turn(u64 ticket) {
     pthread_mutex_lock(turns.mutex);
-    for (u64 ticket = turns.next++; turns.serving != ticket;) pthread_cond_wait(turns.wake[ticket % 64], turns.mutex);
+    while (turns.serving != ticket) pthread_cond_wait(turns.wake[ticket % 64], turns.mutex);
     pthread_mutex_unlock(turns.mutex);
 }
 
 static void end_turn(void) {
     pthread_mutex_lock(turns.mutex);
-    if (++turns.serving != turns.next) pthread_cond_broadcast(turns.wake[turns.serving % 64]);
+    if (++turns.serving != LOAD(turns.next)) pthread_cond_broadcast(turns.wake[turns.serving % 64]);
     pthread_mutex_unlock(turns.mutex);
 }
+
+static void step_back(Block *b) { b->ticket = queue_up(), end_turn(); }
+static void step_forward(Block *b) { take_turn(b->ticket), resume(b, 0); }
 
 static void start_block(Context *c, u32 threads) {
     u64 size = c->launch->plan->dynamic_start + c->dynamic_size, words = size / 4 + 4;
@@ -104,15 +109,15 @@ u64 lw_check_watch(Context *c, u64 event, u64 first, u64 lanes) {
     Block *b = c->tool;
     u32 progressed;
     switch (event) {
-    case BLOCK_STARTS: take_turn(), start_block(c, c->launch->plan->fibers); break;
+    case BLOCK_STARTS: take_turn(queue_up()), start_block(c, c->launch->plan->fibers); break;
     case BLOCK_ENDS: b->next_idle = idle_blocks, idle_blocks = b, c->tool = 0, end_turn(); break;
     case BARRIER_OPENS: open_barrier(b); break;
     case GROUP_MEETS: meet(b, first, lanes); break;
-    case BLOCK_RESUMES: take_turn(), resume(b, 0); break;
+    case BLOCK_RESUMES: step_forward(b); break;
     case BLOCK_STALLS:
         progressed = b->progressed, b->progressed = 0;
         if (progressed && ++b->stalls % 256) return 0;
-        end_turn();
+        step_back(b);
     }
     return 1;
 }
@@ -146,7 +151,7 @@ void lw_check_fence(Context *c, u64 tag, u64 scope) {
     Block *b = caller(c, tag);
     // Blocks that wait for what this one has received must see it before this one publishes more.
     // At a grid barrier they would otherwise be handed the next phase too, which hides its races.
-    if (b->acquired && LOAD(turns.next) > turns.serving + 1) end_turn(), take_turn(), resume(b, 0);
+    if (b->acquired && LOAD(turns.next) > turns.serving + 1) step_back(b), step_forward(b);
     b->acquired = 0, b->hands_off = 1, b->fenced = b->fenced > scope ? b->fenced : scope + 1;
     tick(), fence(b, b->threads + c->current, scope);
 }

@@ -41,7 +41,8 @@ typedef struct { u64 address, taint; } Target;
 typedef struct Block {
     Context *context;
     struct Block *next_idle;
-    u32 count;  // of threads
+    u64 ticket;  // for its next turn
+    u32 count;   // of threads
     u32 run, started, resumed, barrier, warp_synced;  // its first `Run`, and times
     u32 barrier_site, barrier_thread;    // of the first thread to arrive
     u32 spaces, barriers[2];  // OpenCL's barriers may order only shared [0] or global [1] memory
