@@ -5,7 +5,7 @@ A contender is a small record that is sent to a process of its own, and imports 
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -22,9 +22,11 @@ from lanewise.bench.suites import Benchmark
 class Job:
     """A case whose arguments are on the device."""
 
+    args: Sequence[Any]
     build: Callable[[], Callable[[], object]]  # compiles, and returns what starts one launch
     wait: Callable[[], object]
-    read: Callable[[int], Any]  # the argument at a position, as a NumPy array
+    read: Callable[[Any], Any]  # one of the arrays, as a NumPy array
+    write: Callable[[Any, Any], object]  # into one of the arrays, from a NumPy array
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Lanewise(Contender):
 
         with lw.device(self.device):
             args = upload(case, lw.to_device)
-            yield Job(build, lw.synchronize, lambda position: args[position].copy_to_host())
+            yield Job(args, build, lw.synchronize, lw.Array.copy_to_host, lw.Array.copy_to_device)
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ class OpenCL(Contender):
 
         def job(source: str) -> Job:
             args = upload(case, partial(cl.array.to_device, queue))
-            return Job(partial(build, source, args), queue.finish, lambda i: args[i].get())
+            array = cl.array.Array
+            return Job(args, partial(build, source, args), queue.finish, array.get, array.set)
 
         source = benchmark.path(".cl").read_text(encoding="utf-8")
         yield from map(job, (source, with_long_indices(source)))
@@ -139,7 +142,7 @@ class CuPy(Contender):
 
         with cupy.cuda.Device(self.ordinal) as device:
             args = tuple(upload(case, cupy.asarray))
-            yield Job(build, device.synchronize, lambda position: args[position].get())
+            yield Job(args, build, device.synchronize, cupy.asnumpy, cupy.ndarray.set)
 
 
 @dataclass(frozen=True)
@@ -155,7 +158,7 @@ class Warp(Contender):
             kernel, size = port
             args = upload(case, partial(wp.array, device="cpu"))
             launch = partial(wp.launch, kernel, size(*case.args), args, device="cpu")
-            yield Job(lambda: launch, wp.synchronize, lambda position: args[position].numpy())
+            yield Job(args, lambda: launch, wp.synchronize, wp.array.numpy, wp.array.assign)
 
 
 @cache
@@ -177,7 +180,7 @@ class Taichi(Contender):
         ti = _taichi()
         if kernel := benchmark.lookup("taichi_ports"):
             args = upload(case, np.copy)  # Taichi works on NumPy's memory
-            yield Job(lambda: partial(kernel, *args), ti.sync, args.__getitem__)
+            yield Job(args, lambda: partial(kernel, *args), ti.sync, np.asarray, np.copyto)
 
 
 @cache
