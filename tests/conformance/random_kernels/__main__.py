@@ -3,6 +3,7 @@
 import argparse
 import multiprocessing
 import os
+import signal
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +11,7 @@ from tempfile import TemporaryDirectory
 from .oracle import serve
 from .program import generate
 
-PATIENCE = 60  # seconds
+PATIENCE = 300  # seconds; a child that is busy rather than stuck ends itself much sooner
 
 
 class Judge:
@@ -37,7 +38,7 @@ class Judge:
         self.child.kill()
         self.child.join()
         status, self.child = self.child.exitcode, None
-        return kind, f"exit status {status}"
+        return "Endless" if status == -signal.SIGPROF else kind, f"exit status {status}"
 
 
 def reduce(body, still_fails):
@@ -65,7 +66,7 @@ def investigate(seed, judge, options):
     if not (failure := judge.failure(program)):
         return False
     kind = failure[0]
-    if options.reduce and kind != "Hang":
+    if options.reduce and kind not in ("Hang", "Endless"):
         reduce_parts(program.body[0], lambda: (judge.failure(program) or [None])[0] == kind)
         failure = judge.failure(program) or failure
     path = options.save / f"seed_{seed}.cu"

@@ -140,10 +140,18 @@ class Expressions:
             f"in_{name}[min({a} + {last - c}, {last})]",
             f"in_{name}[max({a} - {c}, 0)]",
             f"((const u8 *)mid_i32)[{a}]",
+            f"in_{name}[{self.pick(0, c, last - 255)} + ({self._table_index(scope, depth)})]",
+            f"{self.pick('table_u8', 'table_i32')}[{self.below(scope, 24, depth + 1)}]",
             f"mid_record[{a}].{self.pick(*FIELDS)}",
             f"({self.condition(scope, 0)} ? mid_i32 : (const i32 *)mid_u64)[{a}]",
         )
         return f"(i32){text}" if "f32" in text else text
+
+    def _table_index(self, scope, depth):
+        value = self.value(scope, depth)
+        return self.pick(
+            f"(u8){value}", f"{value} & {self.pick(3, 15, 31, 63)}", f"(u32){value} % 10"
+        )
 
     def value(self, scope, depth=2):
         """An integer of any type."""

@@ -5,6 +5,7 @@
 
 #define __global__
 #define __device__ static
+#define __constant__ static
 #define __shared__ static
 #define __forceinline__
 #define __noinline__

@@ -1,10 +1,12 @@
 """Run a random kernel as host C++, and compare a device's results with that."""
 
+import signal
 import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import cffi
 import numpy as np
@@ -51,15 +53,17 @@ def built_for_host(program):
         FFI.dlclose(library)
 
 
+@patch.multiple("lanewise.backends.cpu.tiers", _PATIENCE=0, _BRIEF=0)  # every kernel is hot
 def check(program):
     """Raise AssertionError unless the current device agrees with the host."""
     kernel = lw.Module(program.source(), language="cuda")["kernel"]
     with built_for_host(program) as run_on_host:
         expected = run_on_host(program.arrays())
-        for name, got in run_on_device(program, kernel, program.arrays()).items():
-            if wrong := np.flatnonzero(got != expected[name]).tolist():
-                i = wrong[0]
-                raise AssertionError(f"{name}[{i}] is {got[i]}, not {expected[name][i]}")
+        for _ in range(2):  # the second launch may run a variant for its integer arguments
+            for name, got in run_on_device(program, kernel, program.arrays()).items():
+                if wrong := np.flatnonzero(got != expected[name]).tolist():
+                    i = wrong[0]
+                    raise AssertionError(f"{name}[{i}] is {got[i]}, not {expected[name][i]}")
         if lw.device().kind == "cpu":
             check_faults(program, kernel, run_on_host, expected)
 
@@ -95,6 +99,7 @@ def serve(pipe, device):
     with lw.device(device), suppress(EOFError):
         while True:
             program = pipe.recv()
+            signal.setitimer(signal.ITIMER_PROF, 30)  # processor time, so a busy machine is no hang
             try:
                 pipe.send(check(program))
             except Exception as error:

@@ -92,7 +92,7 @@ def generate(seed):
     random = Random(seed)
     grid, block = random.choice(GRIDS), random.choice(BLOCKS)
     threads, total = prod(block), prod(block) * prod(grid)
-    n, m = random.randint(total // 2, total), random.randint(1, 40)
+    n, m = random.randint(total // 2, total), random.randint(1, random.choice([5, 40]))
     # Compilers treat kernels without barriers or collectives differently, so many have none.
     kinds = random.sample(["u32", "u8", "i16", "u64"], random.choice([0, 0, 1, 2, 3]))
     collectives = random.random() < 0.35

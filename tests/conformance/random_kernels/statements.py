@@ -245,6 +245,8 @@ class Statements(Expressions):
         ]
         # The variables and memory that a bound reads may change in the loop; its range does not.
         header, uniform = self.random.choice(headers), inner.together
+        if not place.loops and self.chance(0.2):  # a hot kernel is compiled again for its m
+            header, last = f"for ({k} = 0; {k} < m; {k}++) {{", 40
         if not (uniform or inner.mask) and "tid" in map(str, scope.indices) and self.chance(0.3):
             last = self.threads * 2 + self.random.randint(0, 9)
             header = f"for ({k} = tid; {k} <= {last}; {k} += threads) {{"
