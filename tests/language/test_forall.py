@@ -76,6 +76,15 @@ def test_large_launches(any_width):  # noqa: F811
     add.forall(LARGE)(b, a, b)
     assert_array_equal(b, x + x[::-1])
 
+    @lw.jit
+    def through_an_alias(target, source, copy):
+        i = lw.grid(1)
+        target[i - len(target)] = 7
+        copy[i] = source[i]
+
+    through_an_alias.forall(LARGE)(b, b, c)
+    assert_array_equal(c, 7)
+
     halves, some = lw.to_device(np.full(LARGE, -1, np.float32)), np.arange(LARGE) < LARGE - 50
     sometimes.forall(LARGE)(a, halves, LARGE - 50)
     assert_array_equal(halves, np.where(some & (x > 100), x * 0.5, -1))

@@ -43,7 +43,7 @@ class Survey(NamedTuple):
     independent: bool  # it does not depend on the launch's shape
     fastest: int = 0  # the axis along which it most often moves through adjacent elements
     share: int = 1  # the elements of a thread under a packed plan
-    packed_writes: frozenset[Path] = frozenset()  # which may then overlap no other argument
+    written: frozenset[Path] = frozenset()  # under that plan, they may overlap no other argument
 
 
 def survey(body: Function, parameters: Parameters) -> Survey:
@@ -60,7 +60,9 @@ def survey(body: Function, parameters: Parameters) -> Survey:
     elements = body.parameters
     fastest = max(reversed(range(len(elements))), key=lambda axis: votes[elements[axis]])
     packed, stored = _packable(body, parameters), flow.written(body)
-    writes = frozenset(path for path, array in packed.items() if _variable(array) in stored)
+    writes = frozenset(
+        path for path, (_, array) in parameters.arrays.items() if _variable(array) in stored
+    )
     return Survey(True, fastest, _count(packed.values()), writes)
 
 

@@ -79,7 +79,7 @@ class ForAll:
         if not moves_packets(device) or survey.share == 1 or self.shape[0] < _PACKED_FROM:
             return plain
         packed = self._planned(device, Plan(axes, share=survey.share), still_valid)
-        apart = frozenset((path[0] - 1, *path[1:]) for path in survey.packed_writes)
+        apart = frozenset((path[0] - 1, *path[1:]) for path in survey.written)
         return packed._replace(apart=apart, otherwise=plain)
 
     def _planned(
