@@ -49,18 +49,15 @@ def _loop(ufunc: np.ufunc, *kinds: Any) -> _Loop:
 
 def apply(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
     """NumPy's `__array_ufunc__`."""
-    if method == "__call__" and len(inputs) == 2 and not options:
+    # Most calls have dense arrays of one shape, and on small ones their time is all overhead.
+    if method == "__call__" and len(inputs) == 2 and not options and ufunc.nout == 1:
         a, b = inputs
-        # Most calls are these, and on small arrays their time is all overhead.
-        if (
-            type(a) is Array is type(b)
-            and a.shape == b.shape
-            and ufunc.nout == 1
-            and (a.type.layout == "C" == b.type.layout)
-        ):
-            work, _, dtype = _loop(ufunc, a.dtype, b.dtype)
-            work.run(result := Array.empty(a.device, a.shape, dtype), inputs, fresh=True)
-            return result
+        if type(a) is Array and a.type.layout == "C":
+            if type(b) is Array and a.shape == b.shape and b.type.layout == "C":
+                return _quickly(_loop(ufunc, a.dtype, b.dtype), a, b)
+            if type(b) in (int, float) and ufunc is not np.power and ufunc not in _COMPARISONS:
+                loop = _loop(ufunc, a.dtype, type(b))
+                return _quickly(loop, a, loop.inputs[1].type(b))
     [out] = options.pop("out", [None]) if ufunc.nout == 1 and method == "__call__" else [None]
     if method == "reduce":
         return _reduce(ufunc, *inputs, **options)
@@ -76,6 +73,11 @@ def apply(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
             return ufunc is np.not_equal
         raise
     return _call(ufunc, operands, out)
+
+
+def _quickly(loop: _Loop, a: Array, b: Any) -> Array:
+    loop.work.run(result := Array.empty(a.device, a.shape, loop.output), (a, b), fresh=True)
+    return result
 
 
 def _call(ufunc: np.ufunc, operands: list[Any], out: Any) -> Any:

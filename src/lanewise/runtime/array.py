@@ -361,7 +361,7 @@ class Array(NDArrayOperatorsMixin):
 
     def _binary(self, ufunc: np.ufunc, other: Any) -> Any:
         """Spares the commonest operators NumPy's dispatch, which is slower than a launch."""
-        if type(other) is Array:
+        if type(other) in (Array, int, float):
             return arithmetic.operators().apply(ufunc, "__call__", self, other)
         return (
             NotImplemented if getattr(other, "__array_ufunc__", 1) is None else ufunc(self, other)

@@ -224,8 +224,10 @@ def _as_words(array: "Array") -> "Array":
 
 def overlap(a: "Array", b: "Array") -> bool:
     """Whether two arrays on one device may share memory."""
-    if a.buffer is not b.buffer and None in (a.buffer.address, b.buffer.address):
-        return False
+    if a.buffer is not b.buffer:
+        both_ours = a.memory.pool is not None and b.memory.pool is not None
+        if both_ours or None in (a.buffer.address, b.buffer.address):
+            return False
     (a_low, a_high), (b_low, b_high) = (
         [
             (x.buffer.address or 0) + x.offset + n
