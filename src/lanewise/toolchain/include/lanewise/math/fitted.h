@@ -1,4 +1,4 @@
-// Written by tools/fit_math.py. Change that, not this.
+// Written by scripts/fit_math.py. Change that, not this.
 #pragma once
 
 #define __LW_PI PICK(0x1.921fb6p+1f, 0x1.921fb54442d18p+1)

@@ -1,6 +1,6 @@
 """Times the math library on `cpu` beside an OpenCL device, in nanoseconds a call.
 
-    taskset -c 0 python tools/time_math.py [opencl:N]
+    taskset -c 0 python scripts/time_math.py [opencl:N]
 
 The data stay in the cache, and each figure is the best of 15 launches.
 """

@@ -1,6 +1,6 @@
 """Fits the math library's polynomials and writes them, with its constants, as a header.
 
-    python tools/fit_math.py
+    python scripts/fit_math.py
 
 Each fit is minimax (Lawson's reweighted least squares). Coefficients are rounded one at a time,
 and those that remain are fitted again to make up for it.
@@ -292,7 +292,7 @@ def constant_text(name: str, value: Real, parts: int) -> str:
 
 
 def main() -> None:
-    sections = ["// Written by tools/fit_math.py. Change that, not this.\n#pragma once\n"]
+    sections = ["// Written by scripts/fit_math.py. Change that, not this.\n#pragma once\n"]
     sections.append("".join(constant_text(name, *row) for name, row in CONSTANTS.items()))
     for fit in FITS:
         for kind, terms in zip(PRECISIONS, fit.terms, strict=True):
