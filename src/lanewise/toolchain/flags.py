@@ -16,6 +16,7 @@ DEVICE_IR = (
     # Passing an unset variable is harmless on a GPU, and a store through null must fault.
     *("-Xclang", "-no-enable-noundef-analysis", "-fno-delete-null-pointer-checks"),
     "-fno-discard-value-names",  # findings name the user's variables
+    *("-Xclang", "-complex-range=improved"),  # in line, as there is no library to call
 )
 
 CUDA = (
