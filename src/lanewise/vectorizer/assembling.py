@@ -9,7 +9,7 @@ import llvmlite.binding as llvm
 from lanewise.vectorizer.abi import RUNTIME
 from lanewise.vectorizer.emit.lanes import Unit
 from lanewise.vectorizer.emit.writer import METADATA
-from lanewise.vectorizer.target import passes
+from lanewise.vectorizer.target import passes, run_once
 
 _ENORMOUS = 1_200_000  # characters; past this, optimizing takes far more than linear time
 
@@ -29,12 +29,11 @@ def assemble(unit: Unit, code: list[str], trace: Callable[[str, str], None] | No
         llvm.create_context() as context,
         llvm.parse_assembly(text, context) as module,
         passes(machine) as builder,
-        builder.getModulePassManager() as manager,
     ):
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         module.verify()  # LLVM would abort the process on IR that we got wrong
         if not quick:
-            manager.run(module, builder)
+            run_once(builder.getModulePassManager(), module, builder)
         if trace:
             trace("final", str(module))
             trace("assembly", str(machine.emit_assembly(module.clone())))

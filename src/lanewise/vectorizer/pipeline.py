@@ -22,6 +22,7 @@ from lanewise.vectorizer.emit.scalar import emit_scalar
 from lanewise.vectorizer.fusing import fuse
 from lanewise.vectorizer.inductions import split_inductions
 from lanewise.vectorizer.layout import Dim3
+from lanewise.vectorizer.limits import check_optimized
 from lanewise.vectorizer.lower import lower
 from lanewise.vectorizer.polls import add_polls
 from lanewise.vectorizer.regions import split_regions
@@ -62,7 +63,7 @@ class Compilation:
     def read(self, ir: str) -> Module:
         request, name = self.request, self.request.kernel
         text = fuse(specialize(ir, name, request.block, request.huge), has_fma=request.target.fma)
-        module = parse(text)
+        check_optimized(module := parse(text))
         if request.constants:
             module = parse(
                 text := reoptimize(

@@ -16,6 +16,9 @@ def add_polls(function: Function) -> None:
         loop = flow.loop_of[header] if flow.reducible else None
         if not (loop and (_short(loop) or _counts_briefly(loop, flow))):
             latch.body.insert(-1, Instruction("poll", "void"))
+        elif not (loop.parent or _short(loop)):  # or a whole grid of such loops would never look
+            before = next(b for b in function.blocks if b is not header and header in b.successors)
+            before.body.insert(-1, Instruction("poll", "void"))
 
 
 def _short(loop: Loop) -> bool:

@@ -12,24 +12,28 @@ from __future__ import annotations
 import bisect
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import llvmlite.binding as llvm
 
 from lanewise.errors import CompileError
 from lanewise.ir.model import Function
-from lanewise.vectorizer import abi, target
+from lanewise.vectorizer import abi, limits, target
 from lanewise.vectorizer.layout import Dim3, block_limit
 
 _INLINE_THRESHOLD = 20_000
 _INDIRECT_CALL = re.compile(r"^ +(?:%\S+ = )?(?:tail )?call [^@\n]*%[\w.]+\(", re.MULTILINE)
+_STAYS_A_CALL = re.compile(" noinline| optnone")
+_EMPTY_ASSEMBLY = re.compile(r'^  call void asm sideeffect "", "(~\{memory\})?"\(\) #\d+', re.M)
 _SYNCHRONIZES = re.compile(r"__lw_(?:barrier|syncwarp|shuffle|ballot)|^ +fence ", re.MULTILINE)
 
 
 def specialize(ir: str, kernel: str, block: Dim3, huge: bool, *, optimize: bool = True) -> str:
     target.initialize()
+    limits.check_inlined(ir, kernel)
+    ir = _EMPTY_ASSEMBLY.sub('  fence syncscope("singlethread") seq_cst', ir)
     ir = _define_primitives(ir, block, huge)
-    ir = re.sub(r"^attributes .*", lambda m: m[0].replace(" noinline", ""), ir, flags=re.MULTILINE)
+    ir = re.sub(r"^attributes .*", lambda m: _STAYS_A_CALL.sub("", m[0]), ir, flags=re.MULTILINE)
     # `#pragma unroll` is tuned to a GPU's registers; unrolling.py decides for ours.
     ir = re.sub(r'^(!\d+ = !{!")llvm\.loop\.unroll\.', r"\1ignored.", ir, flags=re.MULTILINE)
     if _SYNCHRONIZES.search(ir):
@@ -73,19 +77,19 @@ def assume_constants(ir: str, kernel: Function, constants: abi.Constants) -> str
 
 @contextmanager
 def _parsed(ir: str) -> Iterator[llvm.ModuleRef]:
-    with llvm.create_context() as context:
+    with llvm.create_context() as context, ExitStack() as stack:
         try:
-            module = llvm.parse_assembly(ir, context)
+            module = stack.enter_context(llvm.parse_assembly(ir, context))
+            module.verify()
         except RuntimeError as error:
             raise CompileError(f"the cpu device cannot read this IR: {error}") from None
-        with module:
-            yield module
+        yield module
 
 
 def _define_primitives(ir: str, block: Dim3, huge: bool) -> str:
     """Replace the headers' id functions by constants, and by calls that carry their ranges."""
     x, y, _ = block
-    limits = [block_limit(extent, huge) for extent in block]
+    most = [block_limit(extent, huge) for extent in block]
 
     def source(name: str, low: int, high: int) -> str:
         return f"call range(i32 {low}, {high - (high >> 31 << 32)}) i32 @lw.{name}()"
@@ -101,8 +105,8 @@ def _define_primitives(ir: str, block: Dim3, huge: bool) -> str:
     values = [f"call i64 @lw.value{i}()" if huge or i == 3 else "add i64 0, 0" for i in range(4)]
     bodies = {
         "thread": choice("i32", threads),
-        "block": choice("i32", [source(f"block{a}", 0, n) for a, n in enumerate(limits)]),
-        "grid_size": choice("i32", [source(f"grid{a}", 1, n + 1) for a, n in enumerate(limits)]),
+        "block": choice("i32", [source(f"block{a}", 0, n) for a, n in enumerate(most)]),
+        "grid_size": choice("i32", [source(f"grid{a}", 1, n + 1) for a, n in enumerate(most)]),
         "block_size": choice("i32", [f"add i32 0, {extent}" for extent in block]),
         "launch_value": choice("i64", values),
         "lane": "\n".join(f"%t{axis} = {thread}" for axis, thread in enumerate(threads))
@@ -152,5 +156,5 @@ def _optimize(module: llvm.ModuleRef, optimize: bool) -> str:
             manager.add_always_inliner_pass()
             manager.add_global_dead_code_eliminate_pass()
         manager.add_lower_switch_pass()
-        manager.run(module, builder)
+        target.run_once(manager, module, builder)
     return str(module)

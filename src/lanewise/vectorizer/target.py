@@ -51,6 +51,8 @@ class Target:
 def initialize() -> None:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
+    # Otherwise parsing verifies the module itself, and aborts the process if it is wrong.
+    llvm.set_option("lanewise", "--disable-auto-upgrade-debug-info")
 
 
 @cache
@@ -75,3 +77,12 @@ def passes(machine: Any, speed: int = 2, *, inlining: int | None = None) -> Any:
     if inlining is not None:
         options.inlining_threshold = inlining
     return llvm.create_pass_builder(machine, options)
+
+
+def run_once(manager: Any, module: Any, builder: Any) -> None:
+    """Run the passes and free them, which llvmlite's own `close` forgets to do."""
+    try:
+        manager.run(module, builder)
+    finally:
+        llvm.NewPassManager._dispose(manager)
+        manager.detach()

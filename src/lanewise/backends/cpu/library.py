@@ -11,10 +11,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import llvmlite
+import numpy as np
 
 from lanewise import cache, settings
 from lanewise.backends.cpu import allocations, services
 from lanewise.backends.cpu.entry import Entry, Tool
+from lanewise.errors import OutOfMemory
 from lanewise.ir.types import round_up
 from lanewise.vectorizer import abi, target
 from lanewise.vectorizer.layout import Dim3, Layout
@@ -33,8 +35,11 @@ class _Storage:
         self.size = size
         self.pointees: list[_Storage] = []
         if address is None:
-            self.memory = ctypes.create_string_buffer(size + 256 + abi.SLACK)
-            address = round_up(ctypes.addressof(self.memory), 256)
+            try:  # NumPy's zeros cost nothing until they are touched
+                self.memory = np.zeros(size + 256 + abi.SLACK, np.uint8)
+            except MemoryError:
+                raise OutOfMemory(f"no memory for a variable of {size:,} bytes") from None
+            address = round_up(self.memory.ctypes.data, 256)
         self.address = address
         allocations.register(address, size)
         weakref.finalize(self, allocations.unregister, address)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import struct
 
 from lanewise.ir.model import Instruction, known, scalar_type, width
@@ -61,7 +62,8 @@ def _to_integer(w: Writer, op: str, value: Reg, element: str) -> Reg:
     end = 1 << size - is_signed
     least = _real(value, -end if is_signed else 0)
     result = w.convert(op, w.select(w.compare("ogt", value, least), value, least), element)
-    too_large = w.compare("oge", value, _real(value, min(end, 2.0**127)))
+    beyond = math.inf if end == 2**128 and value.element == "float" else end
+    too_large = w.compare("oge", value, _real(value, beyond))
     result = w.select(too_large, result.constant(end - 1), result)
     to_zero = size == 32 and value.element == "float"
     if to_zero != is_signed:

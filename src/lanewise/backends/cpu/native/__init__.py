@@ -32,9 +32,13 @@ MAX_WORKERS = 256
 INTERRUPTED, OUT_OF_MEMORY = -1, -2
 Service = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p, *[ctypes.c_uint64] * 4)
 
-_SOURCES = ("stacks.c", "memory.c", "fibers.c", "pool.c", "half.c")
+_SOURCES = ("stacks.c", "memory.c", "fibers.c", "pool.c", "half.c", "wide.c")
 _EXPORTS = ("lw_launch", "lw_room", "lw_reset", "lw_service", "lw_epoch")
 _CALLED = [*re.findall(r"@(\w+)", abi.RUNTIME), "__truncdfhf2", "__truncsfhf2", "__extendhfsf2"]
+_CALLED += """
+    __divti3 __udivti3 __modti3 __umodti3 __floattisf __floattidf __floatuntisf __floatuntidf
+    __fixsfti __fixdfti __fixunssfti __fixunsdfti
+    """.split()
 _numbers = itertools.count()
 _lock = threading.Lock()
 

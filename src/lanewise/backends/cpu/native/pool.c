@@ -75,6 +75,7 @@ static u64 run_line(Context *c, u64 first, u64 most) {
     block[axis] = first % grid[axis], first /= grid[axis];
     block[!axis] = first % grid[!axis], block[2] = first / grid[!axis];
     if (plan->fibers) return run_fibers(c), 1;
+    if (most > 2048) most = 2048;  // so that a vast grid soon sees a request to stop
     if (most > grid[axis] - block[axis]) most = grid[axis] - block[axis];
     ((void (*)(Context *, u64))plan->entry)(c, most);
     return most;
