@@ -7,6 +7,7 @@ depends on. A taint is reported where the value steers the thread or leaves its 
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -39,6 +40,17 @@ def _size(access: Instruction) -> int:
     return types.size(ops.accessed(access)[0])
 
 
+def _new_bits(store: Instruction) -> Value:
+    """What a store writes, leaving out the bits that it only keeps round a bit-field."""
+    merged = defined_by(store.operands[3], "or")
+    kept = defined_by(merged.operands[0], "and") if merged else None
+    old = defined_by(kept.operands[0], "load") if kept else None
+    is_field = (
+        old and isinstance(old.location, Origin) and old.location.source.name.startswith("bf.")
+    )
+    return merged.operands[1] if merged and is_field else store.operands[3]
+
+
 class Instrumenter:
     """`limits` gives, for each argument that is only read, where the launch puts its quick limit.
 
@@ -61,6 +73,9 @@ class Instrumenter:
         self.waits = False  # whether a thread may have to let the others run
         self.roles = Roles(function, is_kernel=is_kernel)
         self.alignments = Alignments()
+        self.choosers: set[Instruction] = set()
+        prints = (i for i in self.roles.home if i.name == "print" and "host" in i.flags)
+        self.printed = {call.operands[1] for call in prints}  # where printf's arguments are packed
         self.taints: dict[Value, Value] = {}
         self.units = self._private_arrays()
         self.twins: dict[Value, Value] = {}  # where each private array's taints are
@@ -82,21 +97,36 @@ class Instrumenter:
     def run(self) -> None:
         b = self.b
         b.function = self.function
-        phis = self._tainted_phis()
-        for phi in phis:
-            self.taints[phi] = shadow = Instruction("phi", "i64")
+        inputs = self._phi_inputs()
+        shadows = {phi: Instruction("phi", "i64") for phi in self._tainted_phis(inputs)}
+        for phi, shadow in shadows.items():
+            self.taints[phi] = shadow
             self.roles.home[phi].phis.append(shadow)
         for block in self.roles.flow.blocks:
             self._rewrite(block)
-        for phi in phis:
-            shadow = self.taints[phi]  # type: ignore[assignment]
-            shadow.operands, shadow.targets = [*map(self.taint, phi.operands)], [*phi.targets]
+        for phi, shadow in shadows.items():
+            shadow.targets = [*phi.targets]
+            for source, values in zip(phi.targets, inputs[phi], strict=True):
+                with b.before(source):
+                    shadow.operands.append(self.taint(*values))
         ops.tidy(self.function)
 
-    def _tainted_phis(self) -> list[Instruction]:
+    def _phi_inputs(self) -> dict[Instruction, list[list[Value]]]:
+        """What each way into a phi depends on. A branch that only chooses is like a `select`."""
+        blocks = self.roles.flow.blocks
+        inputs = {phi: [[value] for value in phi.operands] for b in blocks for phi in b.phis}
+        for block in blocks:
+            if block.condition and (choice := self.roles.choice(block)):
+                self.choosers.add(block.terminator)
+                for phi in choice[0].phis:
+                    for source, values in zip(phi.targets, inputs[phi], strict=True):
+                        values += [block.condition] * (source in choice[1])
+        return inputs
+
+    def _tainted_phis(self, inputs: Mapping[Instruction, list[list[Value]]]) -> list[Instruction]:
         users: dict[Value, list[Instruction]] = {}
         for inst in filter(is_computed, self.roles.home):
-            for value in inst.operands:
+            for value in itertools.chain(*inputs.get(inst, [inst.operands])):
                 users.setdefault(value, []).append(inst)
         reads = (i for i in self.roles.home if i.op in ("load", "atomic", "shuffle"))
         return [i for i in closure(reads, lambda i: users.get(i, ())) if i.op == "phi"]
@@ -158,11 +188,13 @@ class Instrumenter:
             chosen = b.select(operands[0], self.taint(operands[1]), self.taint(operands[2]))
             self.taints[inst] = self._worst([self.taint(operands[0]), chosen])
             self._emit(inst)
+        elif inst in self.choosers:
+            self._emit(inst)
         elif is_computed(inst):
             self.taints[inst] = self.taint(*operands)
             self._emit(inst)
         elif op in ops.ACCESSES:
-            self._use(*operands[:3])
+            self._use(*operands if operands[0] in self.printed else operands[:3])
             self._private(inst) if operands[0] in self.units else self._access(inst)
         elif inst in self.units:
             self._make_twin(inst)
@@ -224,7 +256,7 @@ class Instrumenter:
             if kind == Access.UPDATE:
                 self._use(*values)
             elif values:
-                taint = used = self.taint(values[0])
+                taint = used = self.taint(_new_bits(inst))
             if values and traits & Trait.COPIES:  # only a copy of nothing but garbage is a fault
                 pieces = dict.fromkeys(map(self.taint, self.copies[id(inst.location)]))
                 used = reduce(lambda x, y: b.binary("umin", x, y), pieces)

@@ -87,7 +87,7 @@ def variable_of(pointer: Value | None) -> str:
     if isinstance(pointer, Symbol):
         return source_name(pointer.name)
     root = pointer and defined_by(pointer, "alloca", "parameter")
-    return root.name.partition(".")[0] if root else ""
+    return root.name.partition(".")[0] if root and ".tmp" not in root.name else ""
 
 
 def source_name(symbol: str) -> str:

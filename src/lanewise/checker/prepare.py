@@ -94,12 +94,18 @@ def _annotated(block: Block, may_return_early: bool) -> Iterator[Instruction]:
 
 
 def _returns(inst: Instruction, block: Block, variable: Instruction | None) -> bool:
-    """clang compiles `return` to a jump: through destination 1 if variables go out of scope."""
+    """Whether this is a `return` statement, as against the end of the function.
+
+    clang leaves through cleanup destination 1, unless no variable ends or it is the only way out.
+    """
     if variable:
         return variable.name.startswith("cleanup.dest.slot") and known(inst.operands[0]) == 1
-    if inst.op != "br" or inst.operands or not block.name.startswith("if."):
+    if inst is not block.terminator or not block.name.startswith(("if.then", "if.else")):
         return False
-    return inst.targets[0].body[0].op == "ret" or block.body == [inst]
+    if inst.op != "br" or inst.operands:
+        return inst.op == "ret"
+    is_bare = all(callee(other).startswith("llvm.lifetime") for other in block.body[:-1])
+    return is_bare or inst.targets[0].body[0].op == "ret"
 
 
 def _promote(function: Function, flow: Flow) -> bool:
@@ -170,13 +176,15 @@ def _is_bounded(start: Value, array: types.Array, module: Module) -> bool:
     """Programs treat `tile[0]` as the whole tile, and a struct's last array as open-ended."""
     if cast := defined_by(start, "addrspacecast"):
         start = cast.operands[0]
-    if isinstance(start, Symbol):  # a variable's address is also that of its first member
-        return isinstance(module.globals[start.name].type, types.Struct)
-    if not (outer := defined_by(start, "getelementptr")):
-        return False
-    index = known(outer.operands[-1])
-    if isinstance(outer.element, types.Struct) and len(outer.operands) == 3:
-        is_last = index == len(outer.element.fields) - 1
-        return outer.element.fields[index or 0] == array and not (is_last and array.count < 2)
-    row = types.member(outer.element, 0) if len(outer.operands) == 3 else outer.element
-    return row == array and index != 0
+    outer = defined_by(start, "getelementptr", "alloca")
+    holder = outer.element if outer else "void"
+    if isinstance(start, Symbol):
+        holder = module.globals[start.name].type
+    if outer and outer.op == "getelementptr" and len(outer.operands) <= 3:
+        index, whole = known(outer.operands[-1]), holder
+        holder = types.member(whole, index or 0) if len(outer.operands) == 3 else whole
+        if holder == array and isinstance(whole, types.Struct):
+            return index != len(whole.fields) - 1 or array.count > 1
+        if holder == array:
+            return index != 0
+    return isinstance(holder, types.Struct)  # whose address is also that of its first member

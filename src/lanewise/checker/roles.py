@@ -11,11 +11,12 @@ from collections.abc import Iterable, Iterator
 from lanewise.checker.native import Access, Trait
 from lanewise.checker.origins import Origin
 from lanewise.ir.flow import Flow, closure
-from lanewise.ir.model import Function, Instruction, Value, defined_by
+from lanewise.ir.model import Block, Function, Instruction, Value, defined_by
 from lanewise.vectorizer import ops
 
 _RECHECKS = frozenset({"cas", "min", "max", "umin", "umax", "fmin", "fmax", "and", "or"})
-_FEW, _MANY = 8, 1024
+_FEW, _MANY = 8, 1024  # turns of a loop
+_LONGEST_CHOICE = 32  # blocks
 
 
 def is_computed(inst: Instruction) -> bool:
@@ -54,6 +55,20 @@ class Roles:
         self.deciding = inputs(block.condition for block in function.blocks if block.condition)
         self.stored = inputs(v for i in self.home if i.op == "store" for v in i.operands[3:])
         self.peeks = set(self._peeks())
+
+    def choice(self, branch: Block) -> tuple[Block, set[Block]] | None:
+        """If a branch only chooses between values: where its paths join, and the blocks before."""
+        rank, passed, ahead = self.flow.rank, {branch}, set(branch.successors)
+        while len(ahead) > 1 and len(passed) < _LONGEST_CHOICE:
+            block = min(ahead, key=rank.__getitem__)
+            is_next = rank[block] > max(map(rank.__getitem__, passed)) and block.successors
+            pure = is_next and all(map(is_computed, block.body[:-1]))
+            if not (pure and self.flow.dominates(branch, block)):
+                return None
+            passed.add(block)
+            ahead = ahead - {block} | set(block.successors)
+        join = ahead.pop()
+        return None if ahead or rank[join] <= max(map(rank.__getitem__, passed)) else (join, passed)
 
     def _peeks(self) -> Iterator[Instruction]:
         """Loads ahead of an atomic on the same address, which repeats their test safely."""

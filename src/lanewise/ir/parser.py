@@ -234,7 +234,7 @@ class _Parser:
             inst.name = words[-1]
         elif op == "fence" and '"singlethread"' in self.tokens:
             inst.name = 'syncscope("singlethread")'
-        elif op in ("alloca", "getelementptr") and result:
+        elif op in ("alloca", "getelementptr", "load") and result:
             inst.name = _name(result)
         self.read_rest(inst)
         if not _ORDERINGS.isdisjoint(self.tokens):

@@ -219,3 +219,24 @@ __global__ void scans_more_sums_than_it_wrote(const float *in, float *out) {
     }
     if (lane < 4) out[blockIdx.x * 4 + lane] = sum;
 }
+
+__global__ void sets_bit_fields_in_new_memory(float *wide) {
+    __shared__ struct { unsigned kind : 3, size : 5; } cells[64];
+    cells[threadIdx.x].kind = 1;
+    wide[blockIdx.x * 64 + threadIdx.x] = cells[threadIdx.x].kind;
+}
+
+__device__ void serve(int *counts) {
+    for (int round = 0;; round++) {
+        if (round == threadIdx.x / 8) return;
+        atomicAdd(counts, __syncthreads_count(1));
+    }
+}
+
+__global__ void returns_from_an_endless_loop(int *counts) {
+    if (blockIdx.x) serve(counts);
+    else for (int round = 0;; round++) {
+        if (round == threadIdx.x / 8) return;
+        __syncthreads();
+    }
+}

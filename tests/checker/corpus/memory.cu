@@ -171,3 +171,26 @@ __global__ void copies_an_unwritten_struct(float *wide) {
     Padded item = items[threadIdx.x];  // finds: uninitialized
     if (item.tag == 1 || FAULTY) ((Padded *)wide)[blockIdx.x * 16 + threadIdx.x] = item;
 }
+
+__global__ void prints_garbage() {
+    __shared__ int totals[2];
+    if (blockIdx.x || threadIdx.x) return;
+    totals[FAULTY] = 0;
+    printf("%d\n", totals[0]);  // finds: uninitialized
+}
+
+struct Filter { float taps[4]; int length; };
+
+__device__ float tap(Filter filter, int i) { return filter.taps[i]; }  // finds: out-of-bounds
+
+__global__ void first_member_of_a_copied_struct(float *wide) {
+    wide[blockIdx.x * 64 + threadIdx.x] = tap({{1, 2, 3, 4}, 4}, threadIdx.x % (4 + FAULTY));
+}
+
+__global__ void garbage_chooses_a_value(float *wide) {
+    __shared__ float tile[64];
+    if (threadIdx.x < 9) tile[threadIdx.x] = 1;
+    float x = tile[threadIdx.x];  // finds: uninitialized
+    float y = (x > 0 ? 1 : threadIdx.x) + expf(x) * sinf(x);
+    if (FAULTY || threadIdx.x < 9) wide[blockIdx.x * 64 + threadIdx.x] = y > 2 ? threadIdx.x : blockIdx.x;
+}

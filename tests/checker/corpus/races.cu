@@ -232,3 +232,13 @@ __global__ void shuffle_from_a_returned_lane(const float *in, float *out, int n)
     }
     if (i % 32 == 0) out[i / 32] = sum;
 }
+
+__global__ void volatile_is_no_cure(float *out) {
+    *(volatile float *)out = FAULTY ? threadIdx.x : 1;  // finds: race
+}
+
+__global__ void barrier_in_a_nested_branch(int n) {
+    if (n > 0) {
+        if (!FAULTY || threadIdx.x < 32) __syncthreads();  // finds: barrier
+    }
+}

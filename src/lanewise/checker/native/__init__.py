@@ -29,6 +29,7 @@ _CONFLICTS = {
         (Access.READ, Access.UPDATE),
         (Access.READ, Access.VOLATILE_WRITE),
         (Access.VOLATILE_READ, Access.VOLATILE_WRITE),
+        (Access.VOLATILE_WRITE, Access.VOLATILE_WRITE),
     ]
 }
 """Besides these, a plain write conflicts with everything."""

@@ -109,7 +109,7 @@ INLINE Target access(Context *c, u32 kind, u64 tag, u64 start, u64 room, u64 off
         if (!shared) lw_check_use(c, tag, used);
     }
     if (!r->read_only && !RARELY(forgetful)) {
-        int same = (kind == WRITE || kind == UPDATE) && bits_at(address, size) == value, observes = !!(tag & OBSERVES);
+        int same = (stores || kind == UPDATE) && bits_at(address, size) == value, observes = !!(tag & OBSERVES);
         if (kind != READ && kind != WRITE)
             hand_off(b, (u32 *)r->heads + at / 4, address, shared, observes, kind == UPDATE ? same || !(tag & COMPARES) : stores);
         if (kind == UPDATE) b->progressed |= tag & COMPARES ? same : !observes;

@@ -37,7 +37,7 @@ INLINE void touch(Block *b, Touch *t, u32 kind, u64 *write, u64 *first, u64 *lat
         if (y) *latest = 0;
         return;
     }
-    u32 rivals = CONFLICTS >> 8 * kind;
+    u32 rivals = CONFLICTS >> 8 * kind & ~((kind == VOLATILE_WRITE && t->same_value) << VOLATILE_WRITE);
     if (RARELY(w_loose)) race(b, t->record, w, t->address);
     if (RARELY(x_loose && rivals >> KIND(x) & 1)) race(b, t->record, x, t->address);
     if (RARELY(y && rivals >> KIND(y) & 1) && !ordered(b, t, y)) race(b, t->record, y, t->address);
