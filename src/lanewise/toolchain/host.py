@@ -69,10 +69,8 @@ def compile_unit(path: str, language: Language, settings: Settings, label: str =
     """
 
     def build() -> tuple[bytes, list[Path]]:
-        import tempfile
-
-        with tempfile.TemporaryDirectory(prefix="lanewise-") as scratch:
-            unit, headers = _compile(path, language, settings, label, Path(scratch))
+        with cache.scratch() as scratch:
+            unit, headers = _compile(path, language, settings, label, scratch)
         return marshal.dumps(tuple(unit)), headers
 
     key = ["unit", fingerprint(), os.getcwd(), path, language, repr(settings), label]

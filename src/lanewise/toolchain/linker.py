@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -50,10 +51,8 @@ def link(
     libc++ takes a while to build, so it is linked only if the C library and the object
     `instead_of_libcxx` leave some of its symbols undefined.
     """
-    import tempfile
-
-    with tempfile.TemporaryDirectory(prefix="lanewise-") as name:
-        scratch = Path(name)
+    _drop_if_damaged(_zig_cache())
+    with cache.scratch() as scratch:
         for file, contents in inputs.items():
             (scratch / file).write_bytes(contents)
         arguments = [*inputs, *libraries, *options]
@@ -77,7 +76,23 @@ def _zig_cache() -> Path:
 def _stamp(driver: str) -> Path:
     """A file that exists once this zig has built the libraries for `driver`."""
     status = (clang.zig_folder() / "zig").stat()
-    return _zig_cache() / cache.digest([driver, str(status.st_size), *_FLAGS])
+    return _zig_cache() / f"{cache.digest([driver, str(status.st_size), *_FLAGS])}.built"
+
+
+def _checksums(kept: Path) -> set[bytes]:
+    """Of the libraries that zig has built, which it trusts without looking."""
+    files = [*kept.glob("o/*/lib*.a"), *kept.glob("o/*/lib*.so*")]
+    return {b"%d" % zlib.crc32(file.read_bytes()) for file in files}
+
+
+def _drop_if_damaged(kept: Path) -> None:
+    import shutil
+
+    with contextlib.suppress(OSError):
+        recorded = [set(stamp.read_bytes().split()) for stamp in kept.glob("*.built")]
+        if recorded and not (all(recorded) and set().union(*recorded) <= _checksums(kept)):
+            for part in [*kept.glob("*.built"), *(kept / name for name in "bhoz")]:
+                shutil.rmtree(part, ignore_errors=True) if part.is_dir() else part.unlink(True)
 
 
 def _zig(driver: str, arguments: list[str], scratch: Path) -> bytes:
@@ -88,7 +103,7 @@ def _zig(driver: str, arguments: list[str], scratch: Path) -> bytes:
     with contextlib.suppress(OSError):
         kept.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         kept.mkdir(mode=0o700, exist_ok=True)
-    if not os.access(kept, os.W_OK):
+    if not (cache.has_room(kept) and cache.is_private(kept)):
         kept = scratch / "global"
     caches = {"ZIG_GLOBAL_CACHE_DIR": str(kept), "ZIG_LOCAL_CACHE_DIR": str(scratch / "local")}
     command = [str(clang.zig_folder() / "zig"), driver, *_FLAGS, "-Wl,-z,defs", *arguments]
@@ -107,9 +122,10 @@ def _zig(driver: str, arguments: list[str], scratch: Path) -> bytes:
 
     log = done.stderr.decode(errors="replace")
     undefined = list(dict.fromkeys(_UNDEFINED.findall(log)))
-    if done.returncode == 0 or undefined:
+    if (done.returncode == 0 or undefined) and kept == _zig_cache() and not _stamp(driver).exists():
         with contextlib.suppress(OSError):
-            _stamp(driver).touch()
+            (fresh := kept / scratch.name).write_bytes(b" ".join(_checksums(kept)))
+            fresh.replace(_stamp(driver))
     if undefined:
         raise UndefinedSymbols(undefined)
     if done.returncode != 0:
