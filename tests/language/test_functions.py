@@ -82,6 +82,31 @@ def test_recursion(device):
             result_of(run)
 
 
+def test_runaway_recursion_is_an_error(cpu):
+    def even(n):
+        return n == 0 or odd(n - 1)
+
+    def odd(n):
+        return n != 0 and even(n - 1)
+
+    def endless(n):
+        return endless(n + 1) + 1
+
+    def doubling(t):
+        return doubling((t, t))
+
+    @lw.jit
+    def run(out, n, function):
+        out[0] = function(n)
+
+    assert result_of(run, 300, even) == 1
+    for function in (even, endless):
+        with pytest.raises(RecursionError, match="over 1,000 deep"):
+            result_of(run, -1, function)
+    with pytest.raises(lw.CompileError, match="values in all"):
+        result_of(run, 1, doubling)
+
+
 def test_captured_values_are_watched(cpu, monkeypatch):
     settings = types.SimpleNamespace(bias=0.5)
     table, listed, shift = np.array([1.0]), [10], 100

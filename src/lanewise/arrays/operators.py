@@ -56,7 +56,7 @@ def apply(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
             if type(b) is Array and a.shape == b.shape and b.type.layout == "C":
                 return _quickly(_loop(ufunc, a.dtype, b.dtype), a, b)
             if type(b) in (int, float) and ufunc is not np.power and ufunc not in _COMPARISONS:
-                loop = _loop(ufunc, a.dtype, type(b))
+                loop = _loop(ufunc, a.dtype, kind_of(b))
                 return _quickly(loop, a, loop.inputs[1].type(b))
     [out] = options.pop("out", [None]) if ufunc.nout == 1 and method == "__call__" else [None]
     if method == "reduce":

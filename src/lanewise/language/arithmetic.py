@@ -74,8 +74,9 @@ def _fold(symbol: str, x: Number, y: Number) -> Number | None:
     """Python's own result, for two of its own constants."""
     if x.constant is None or y.constant is None or not (x.weak and y.weak):
         return None
-    if symbol in ("**", "<<") and not x.is_float and abs(y.constant) > _MAX_FOLDED_BITS:
-        return None
+    grows = symbol == "<<" or (symbol == "**" and abs(x.constant) > 1)
+    if grows and not (x.is_float or y.is_float) and y.constant > _MAX_FOLDED_BITS:
+        raise Refusal(f"a constant may have {_MAX_FOLDED_BITS} bits")
     try:
         result = BINARY[symbol](x.constant, y.constant)
     except (ArithmeticError, TypeError, ValueError):  # left to the rules for run-time values

@@ -12,6 +12,7 @@ from typing import Any
 
 from lanewise.errors import CompileError
 from lanewise.language import builtins, memory, merge, numbers, source, tree, types
+from lanewise.language.arithmetic import ONE, binary, compare
 from lanewise.language.builder import Unreachable
 from lanewise.language.function import DeviceFunction, Options
 from lanewise.language.program import Program
@@ -35,6 +36,8 @@ from lanewise.language.values import (
 )
 
 Arguments = dict[str, Value]
+
+MAX_DEPTH = 1000  # of recursive calls
 
 
 @dataclass
@@ -168,6 +171,13 @@ class Lowering(Statements):
                 self.program.active.pop()
         instance.recursive |= not instance.finished
         call = tree.Call(self.location, _passed(given, form), function=instance.function)
+        if instance.recursive:
+            depth = Number(tree.read(self.program.depth), *numbers.INT, 0, MAX_DEPTH)
+            message = f"calls are nested over {MAX_DEPTH:,} deep"
+            self.check(
+                compare(self, "<", depth, numbers.constant(MAX_DEPTH)), RecursionError, message
+            )
+            call.operands.append(binary(self, "+", depth, ONE).expr)
         self.emit(call)
         if instance.result is None:
             raise Unreachable
@@ -229,6 +239,7 @@ def _instantiate(
         if not instance.recursive or result == assumed:
             break
         program.instances = earlier
+    function.parameters += [program.depth] * instance.recursive
     instance.finished, function.arrays = True, list(lowering.arrays.values())
     if result is not None:
         function.returns = [x.expr.type for x in result.leaves() if not isinstance(x.expr, Literal)]

@@ -19,6 +19,7 @@ from lanewise.language import calls, elements, flow, library, numbers, reporting
 from lanewise.language.arithmetic import ONE, ZERO
 from lanewise.language.builder import Unreachable
 from lanewise.language.elements import Plan, Survey
+from lanewise.language.expressions import MAX_STEPS
 from lanewise.language.function import DeviceFunction, Options
 from lanewise.language.lockstep import keep_together
 from lanewise.language.parameters import ArrayArgument, Parameter, Parameters, Path
@@ -91,6 +92,10 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
     unit = _Unit(request, describe)
     kernel = unit.lower()
     simplify(kernel)
+    if flow.inlined_size(kernel) > MAX_STEPS:
+        raise Refusal(
+            f"`{name}` has over {MAX_STEPS:,} operations once its calls are inlined; use loops"
+        )
     if not dialect.can_stop:
         keep_together(kernel, dialect, math.prod(request.launch.block or (1024,)))
         simplify(kernel)
@@ -160,6 +165,7 @@ class _Unit:
         self.b = calls.Lowering(self.program, self.definition, self.options)
         self.parameters = Parameters(self.b)
         self.prologue = self.b.path
+        self.b.emit(tree.Assign(self.b.location, [ZERO.expr], results=[self.program.depth]))
         self.captured: dict[int, Array] = {}
         self.survey: Survey | None = None
 

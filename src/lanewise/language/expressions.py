@@ -36,7 +36,7 @@ from lanewise.language.values import (
     as_number,
 )
 
-MAX_STEPS = 1_000_000  # syntax nodes visited for one kernel, counting unrolled and repeated ones
+MAX_STEPS = 250_000  # syntax nodes visited for one kernel, counting unrolled and repeated ones
 _MAX_DEPTH = 24  # of one C expression
 
 SYMBOLS: dict[type[ast.AST], str] = {

@@ -74,6 +74,15 @@ def involves(block: tree.Block, does: Callable[[Statement], bool], doers: set[Fu
     )
 
 
+def inlined_size(kernel: Function) -> int:
+    """The statements that a C compiler will have once it has inlined every call."""
+    sizes: dict[Function, int] = {}
+    for function in tree.callees_first(kernel):
+        calls = (s.function if isinstance(s, tree.Call) else None for s in tree.walk(function.body))
+        sizes[function] = sum(sizes.get(callee, 1) if callee else 1 for callee in calls)
+    return sizes[kernel]
+
+
 def implicit_parameters(kernel: Function) -> dict[Function, list[Variable]]:
     """What each function uses of its callers' variables, such as the fault record's address."""
     functions = tree.callees_first(kernel)

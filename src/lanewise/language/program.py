@@ -97,6 +97,7 @@ class Program:
     def __post_init__(self) -> None:
         self.fault = Variable("fault", Address(U32, "global"), fixed=True)
         self.shared_bytes = Variable("shared_bytes", I32, fixed=True)
+        self.depth = Variable("depth", I32, fixed=True)  # each recursive function has its own
         self._tables: dict[Any, NDArray[Any]] = {}
 
     def lookup(self, host: FunctionType, name: str) -> Value:

@@ -18,6 +18,8 @@ from lanewise.language.tree import Address, Expr, Literal, Scalar
 
 DType = np.dtype[Any]
 
+MAX_WEIGHT = 20_000
+
 
 class Refusal(Exception):
     """Why the code at hand cannot be compiled. The caller knows the line."""
@@ -138,6 +140,13 @@ class Conflict(Value):
 @dataclass(frozen=True)
 class Aggregate(Value):
     parts: tuple[Any, ...]
+    weight: int = field(init=False, compare=False, repr=False)  # it and all inside it
+
+    def __post_init__(self) -> None:
+        weight = 1 + sum(getattr(part, "weight", 1) for part in self.parts)
+        if weight > MAX_WEIGHT:
+            raise Refusal(f"nested tuples may hold {MAX_WEIGHT:,} values in all; use an array")
+        object.__setattr__(self, "weight", weight)
 
     def labels(self) -> list[str]:
         return [f".{position}" for position in range(len(self.parts))]

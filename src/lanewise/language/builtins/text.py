@@ -27,7 +27,7 @@ MAX_REPORTED = 28  # numbers in a fault record
 _MAX_PRINTED = 32  # arguments of one printf, in CUDA
 _MAX_BRANCHES = 4  # in OpenCL, where %s takes only a literal, each choice doubles the printfs
 _SPEC = re.compile(
-    r"(?P<align>[<>]?)(?P<flags>[+ ]?#?0?\d*(?P<precision>\.\d+)?)(?P<type>[deEfFgGoxX]?)"
+    r"(?P<align>[<>]?)(?P<flags>[+ ]?#?0?\d{0,3}(?P<precision>\.\d{1,3})?)(?P<type>[deEfFgGoxX]?)"
 )
 
 

@@ -14,8 +14,6 @@ from lanewise.language.dialects import AXES
 from lanewise.language.numbers import INT, cast, constant
 from lanewise.language.tree import I32, U32, Expr, operation
 from lanewise.language.values import (
-    Aggregate,
-    Array,
     Number,
     Refusal,
     Tuple,
@@ -169,7 +167,7 @@ def _shuffle(way: str, b: Builder, mask: Value, value: Value, lane: Value) -> Va
             return Number(wide.expr, *numbers.kind_of(x))
         return arithmetic.retyped(received, numbers.kind_of(x))
 
-    if isinstance(value, Array) or not isinstance(value, Number | Aggregate):
+    if {type(leaf) for leaf in value.leaves()} != {Number}:
         raise Refusal(f"a shuffle moves numbers, not {value}")
     return value.map(move)
 
