@@ -242,6 +242,8 @@ def _store_wide(access: Access, values: list[Reg], mask: Reg, streaming: bool = 
             )
             data = w.shuffle(w.concatenate(columns), [source.get(place, 0) for place in places])
             dense = len(source) == len(places)
+            # LLVM would make the gaps poison, and its x86 back end can loop for ever on that.
+            data = data if dense else w.freeze(data)
             active = (
                 constant("i1", 1, len(places))
                 if dense
