@@ -15,7 +15,7 @@ from lanewise.checker.origins import (
     source_name,
     variable_of,
 )
-from lanewise.checker.prepare import prepare
+from lanewise.checker.prepare import mark_last_returns, prepare
 from lanewise.checker.roles import allocations
 from lanewise.ir import ssa, types
 from lanewise.ir.model import Function, Module
@@ -58,6 +58,8 @@ class Checked(_Instrumented):
     def read(self, ir: str) -> Module:
         # With every call inlined, taints need not cross calls, and a barrier has one caller.
         ir = re.sub(r"^attributes #\d+ = \{", r"\g<0> alwaysinline", ir, flags=re.MULTILINE)
+        if not self.notes["opencl"]:
+            ir = mark_last_returns(ir)
         module = self.parse(ir, optimize=False)
         prepare(module, may_return_early=not self.notes["opencl"])
         self.functions = super().lower(module)

@@ -13,6 +13,7 @@ from lanewise.vectorizer import ops
 from lanewise.vectorizer.layout import Dim3
 
 CONSTANT_SPACE = 4
+_SECTOR = 32
 
 
 def add_counters(b: Probes, module: Module, function: Function, block_shape: Dim3) -> None:
@@ -28,7 +29,10 @@ def add_counters(b: Probes, module: Module, function: Function, block_shape: Dim
             b.location = inst.location
             if inst in widths:
                 site = b.access_site(inst, inst.op, size=widths[inst], serial=len(b.sites))
-                address = b.binary("add", inst.operands[0], inst.operands[2])
+                start = inst.operands[0]
+                if defined_by(start, "argument"):  # a GPU gets an aligned copy of a NumPy array
+                    start = b.binary("and", start, -_SECTOR)
+                address = b.binary("add", start, inst.operands[2])
                 where = b.add("active", "i32"), place, x if y > 1 else 0, address
                 b.probe("profile_access", site, *where, widths[inst], int(inst.op == "load"))
             block.body.append(inst)

@@ -7,6 +7,7 @@ lowering forgets. It requires that calls have been inlined.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from lanewise.checker.origins import callee, mark_origins, pointer_of, variable_of
@@ -32,6 +33,13 @@ RETURNS, SUBSCRIPT, FENCES = "__lw_returns", "__lw_subscript", "__lw_fences"
 
 class Subscripted(Location):
     variable: str
+
+
+def mark_last_returns(ir: str) -> str:
+    """A function's only way out may be a `return` in a branch, of which inlining leaves no sign."""
+    ending = r"^(if\.(?:then|else)\d*:.*\n(?:  .*\n)*?)(?=  ret void)"
+    marked = re.sub(ending, rf"\1  call void @{RETURNS}()\n", ir, flags=re.MULTILINE)
+    return f"{marked}\ndeclare void @{RETURNS}()\n"
 
 
 def prepare(module: Module, *, may_return_early: bool) -> None:
@@ -100,10 +108,8 @@ def _returns(inst: Instruction, block: Block, variable: Instruction | None) -> b
     """
     if variable:
         return variable.name.startswith("cleanup.dest.slot") and known(inst.operands[0]) == 1
-    if inst is not block.terminator or not block.name.startswith(("if.then", "if.else")):
+    if inst.op != "br" or inst.operands or not block.name.startswith(("if.then", "if.else")):
         return False
-    if inst.op != "br" or inst.operands:
-        return inst.op == "ret"
     is_bare = all(callee(other).startswith("llvm.lifetime") for other in block.body[:-1])
     return is_bare or inst.targets[0].body[0].op == "ret"
 

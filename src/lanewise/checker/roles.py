@@ -15,6 +15,7 @@ from lanewise.ir.model import Block, Function, Instruction, Value, defined_by
 from lanewise.vectorizer import ops
 
 _RECHECKS = frozenset({"cas", "min", "max", "umin", "umax", "fmin", "fmax", "and", "or"})
+_IDS = frozenset({"thread", "block", "context"})
 _FEW, _MANY = 8, 1024  # turns of a loop
 _LONGEST_CHOICE = 32  # blocks
 
@@ -62,7 +63,7 @@ class Roles:
         while len(ahead) > 1 and len(passed) < _LONGEST_CHOICE:
             block = min(ahead, key=rank.__getitem__)
             is_next = rank[block] > max(map(rank.__getitem__, passed)) and block.successors
-            pure = is_next and all(map(is_computed, block.body[:-1]))
+            pure = is_next and all(is_computed(i) or i.op in _IDS for i in block.body[:-1])
             if not (pure and self.flow.dominates(branch, block)):
                 return None
             passed.add(block)

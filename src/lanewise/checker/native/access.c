@@ -90,7 +90,7 @@ INLINE Target access(Context *c, u32 kind, u64 tag, u64 start, u64 room, u64 off
         if (r->freed) return stray(b, FREED, site, address, range);
         if (at % r->pitch + size > r->width) return stray(b, PADDING, site, address, range);
     }
-    if (RARELY(address & tag >> 24 & 15)) {
+    if (RARELY((address - start) & tag >> 24 & 15)) {  // a GPU gets an aligned copy of a NumPy array
         report(b, MISALIGNED, site, 0, 0, address, range);
         if (kind == UPDATE) return harmless[0] = 0, (Target){(u64)harmless, 0};
     }
