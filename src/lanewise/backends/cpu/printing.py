@@ -42,6 +42,7 @@ def printf(text: bytes, read: Callable[[int, int], bytes], string: Callable[[int
             return b"%"
         head = b"%" + found["flags"] + found["width"] + (found["precision"] or b"")
         head = re.sub(rb"\.-\d+", b"", re.sub(rb"\*", lambda _: b"%d" % take("i")[0], head))
+        head = re.sub(rb"[1-9]\d{5,}", b"99999", head)  # a wild width would take gigabytes
         if letter == b"s":
             return _format(head + b"s", ctypes.c_char_p(string(int(take("Q")[0]))))
         if letter in b"eEfFgGaA":
