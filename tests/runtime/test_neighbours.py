@@ -1,6 +1,7 @@
 """The examples that work with other libraries."""
 
 import os
+import pickle
 import runpy
 import signal
 from pathlib import Path
@@ -44,3 +45,17 @@ def test_the_dask_stencil_survives_a_killed_worker():
         )
         os.kill(client.run(os.getpid, workers=[holder])[holder], signal.SIGKILL)
         np.testing.assert_allclose(result.result(120), example["reference"](image, 3), rtol=1e-6)
+
+
+def test_pickled_kernels_bring_the_source_of_all_that_they_call(cpu, tmp_path):
+    """As when a notebook's cell is edited between two tasks for the same worker."""
+    file, pickled = tmp_path / "cell.py", []
+    for value in (1, 10):
+        file.write_text(f"def plain():\n    return {value}\ndef run(a):\n    a[1] = plain()\n")
+        pickled.append(pickle.dumps(lw.jit(runpy.run_path(str(file))["run"])))
+    file.unlink()
+    for value, kernel in zip((1, 10), map(pickle.loads, pickled), strict=True):
+        kernel[1, 1](out := np.zeros(2))
+        assert out[1] == value
+    with pytest.raises(IndexError, match=r"cell\.py:4:"):
+        kernel[1, 1](np.zeros(1))

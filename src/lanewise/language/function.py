@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
 import pickle
 import sys
 from contextvars import ContextVar
@@ -59,19 +58,16 @@ class DeviceFunction:
                 (type(self),),
                 (self.py_func, self.declared, self.options, self.lines),
             )
-        import cloudpickle
+        from lanewise.language import pickling
 
         token = _pickling.set(True)
         try:
-            return pickle.loads, (cloudpickle.dumps(self),)
+            return pickle.loads, (pickling.dumps(self),)
         finally:
             _pickling.reset(token)
 
     def __setstate__(self, state: Any) -> None:
         function, declared, options, lines = state
-        file = function.__code__.co_filename
-        if not linecache.getlines(file):  # the plain functions that it calls may be there too
-            linecache.cache[file] = (0, None, lines, file)
         type(self).__init__(self, function, declared, **options)
         self.lines = lines
 

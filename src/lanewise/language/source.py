@@ -8,6 +8,7 @@ import sys
 import traceback
 import unicodedata
 import warnings
+import weakref
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import CodeType, FunctionType
@@ -16,18 +17,28 @@ from lanewise.errors import CompileError
 
 FunctionNode = ast.FunctionDef | ast.Lambda
 
+_attached: dict[int, list[str]] = {}  # by the code's identity, since its file may be elsewhere
 
-def lines_of(function: FunctionType) -> list[str]:
+
+def attach(code: CodeType, lines: list[str]) -> None:
+    """Gives code from another process the lines that it had there."""
+    _attached[id(code)] = lines
+    weakref.finalize(code, _attached.pop, id(code))
+
+
+def lines_of(function: FunctionType | CodeType) -> list[str]:
     """The lines of the function's file or notebook cell, as they are now."""
-    file = function.__code__.co_filename
-    linecache.checkcache(file)
-    lines = linecache.getlines(file, function.__globals__)
+    code = function if isinstance(function, CodeType) else function.__code__
+    if id(code) in _attached:
+        return _attached[id(code)]
+    linecache.checkcache(code.co_filename)
+    lines = linecache.getlines(code.co_filename, getattr(function, "__globals__", None))
     if lines:
         return lines
     # It came from a string, which a caller may still hold, as with exec() or a %%time cell.
     held = (value for frame, _ in traceback.walk_stack(None) for value in frame.f_locals.values())
     texts = (text for text in [*held, *sys.orig_argv] if type(text) is str)
-    return next((t.splitlines(keepends=True) for t in texts if _defines(t, function.__code__)), [])
+    return next((t.splitlines(keepends=True) for t in texts if _defines(t, code)), [])
 
 
 def _defines(text: str, wanted: CodeType) -> bool:
