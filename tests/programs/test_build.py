@@ -108,6 +108,15 @@ def test_an_edited_header_rebuilds_and_nothing_else_does(make, tmp_path, monkeyp
     assert with_header("#define N 1") == first != second == with_header("#define N 2")
 
 
+def test_so_does_a_new_header_that_hides_another(make, tmp_path):
+    (tmp_path / "far").mkdir()
+    built = set()
+    for number, file in enumerate(["far/n.h", "n.h"]):
+        (tmp_path / file).write_text(f"#define N {number}")
+        built.add(make('#include "n.h"\nint main() { return N; }', "-Ifar", name="a.c").code)
+    assert len(built) == 2
+
+
 def test_c_like_programs_do_not_wait_for_libcxx(run, tmp_path):
     source = """
         struct Owner { int *p = new int[3]{1, 2, 3}; ~Owner() { delete[] p; } };

@@ -8,14 +8,8 @@ from lanewise import cache
 from lanewise.backends.interface import Program, Source
 from lanewise.errors import CompileError, OverLimit
 from lanewise.runtime.device import Device
+from lanewise.toolchain.dependencies import included_names
 
-SOURCE_LIMIT = 32 << 20
-
-_INCLUDE = re.compile(
-    rb"""(?:\#(?:\s|/\*.*?\*/)*include(?:_next)?|__has_include\s*\()(?:\s|\\|/\*.*?\*/)*
-         (?: "([^"\n]*)" | <([^>\n]*)> | (\w) )""",
-    re.VERBOSE,
-)
 _FORCED_INCLUDE = re.compile(r"(?:^|\0)(?:-include|--pre-include)[\0= ]([^\0]+)")
 
 
@@ -28,8 +22,6 @@ def load(
 ) -> Program:
     """Compile `source`, or `fallback` if that fails, and load it on the device."""
     backend = device.backend
-    if len(source.text) > SOURCE_LIMIT:
-        raise CompileError(f"{source.filename} is over the limit of {SOURCE_LIMIT >> 20} MiB")
 
     def build() -> bytes:
         try:
@@ -69,11 +61,11 @@ def _headers(source: Source) -> list[bytes] | None:
     pending, seen = [(text, "")], set()
     while pending:
         text, home = pending.pop()
-        for quoted, bracketed, macro in _INCLUDE.findall(text):
-            if macro:
+        for name in included_names(text):
+            if not name:
                 return None
             for folder in (home, *folders):
-                path = os.path.join(folder, os.fsdecode(quoted or bracketed))
+                path = os.path.join(folder, name)
                 if os.path.isfile(path) and (real := os.path.realpath(path)) not in seen:
                     seen.add(real)
                     contents = Path(path).read_bytes()

@@ -24,7 +24,7 @@ from lanewise.runtime.kernel import Kernel, Types, as_dim3
 from lanewise.runtime.launcher import Specialization
 from lanewise.runtime.memory import Memory
 from lanewise.runtime.reflection import Variable
-from lanewise.toolchain.source import clean
+from lanewise.toolchain.source import SIZE_LIMIT, clean
 
 PathLike = str | os.PathLike[str]
 
@@ -99,7 +99,7 @@ class Module:
         if isinstance(include_dirs, str | os.PathLike):
             include_dirs = [include_dirs]
         with path.open("rb") as file:
-            text = file.read(compiler.SOURCE_LIMIT + 1)
+            text = file.read(SIZE_LIMIT + 1)
         return cls(
             text,
             language,

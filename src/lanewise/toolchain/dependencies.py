@@ -8,6 +8,30 @@ from pathlib import Path
 
 from lanewise import cache
 
+_INCLUDE = re.compile(
+    rb"""(?:\#(?:\s|/\*.*?\*/)*(?:include(?:_next)?|import(?=\s*["<])|embed(?=\s*["<]))
+           |__has_include\s*\()
+         (?:\s|/\*.*?\*/)* (?: "([^"\n]+)" | <([^>\n]+)> | \w )""",
+    re.VERBOSE,
+)
+
+
+def included_names(text: bytes) -> list[str]:
+    """What the text might include, whatever its conditionals say. A macro gives ""."""
+    joined = re.sub(rb"\\\r?\n", b"", text)
+    return [os.fsdecode(quoted or bracketed) for quoted, bracketed in _INCLUDE.findall(joined)]
+
+
+def searched(files: Iterable[Path], folders: Sequence[Path]) -> set[Path]:
+    """Where these files' includes were looked for in vain. A new file there may change a build."""
+    places = {
+        folder / name
+        for file in files
+        for name in filter(None, included_names(file.read_bytes()))
+        for folder in (file.parent, *folders)
+    }
+    return {place for place in places if not os.path.exists(place)}
+
 
 def user_files(listing: Path, home: Path) -> tuple[Path, ...]:
     """The files that clang's `-header-include-file` lists, when it ran in `home`."""
@@ -17,7 +41,7 @@ def user_files(listing: Path, home: Path) -> tuple[Path, ...]:
 
 
 def fetch(key: Sequence[str | bytes], build: Callable[[], tuple[bytes, Iterable[Path]]]) -> bytes:
-    """`cache.fetch`, for a build that also returns the headers that it read.
+    """`cache.fetch`, for a build that also returns the headers that it read or missed.
 
     An entry records their contents. If they have changed, their present contents extend the key.
     """

@@ -103,7 +103,7 @@ def _compile(
         return clang.invoke([*arguments, *action], text, home, memory)
 
     prelude = scratch / "prelude.pch"
-    prelude.write_bytes(_precompiled(_prelude(language, text), dialect))
+    prelude.write_bytes(precompiled(_prelude(language, text), dialect))
     if language == "opencl":
         # Only the preprocessor can tell the names that a header or `##` brings in.
         hides = re.search(rb"#\s*include|##", text)
@@ -143,7 +143,7 @@ def _is_slow_standard_header(name: str) -> bool:
 
 
 @functools.lru_cache(maxsize=4)
-def _precompiled(prelude: str, dialect: Sequence[str]) -> bytes:
+def precompiled(prelude: str, dialect: Sequence[str]) -> bytes:
     """The prelude, parsed once. clang reads from the result only what a kernel names."""
     arguments = [*dialect, "-S", "-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp"]
     arguments += ["-fpch-instantiate-templates", "-o-", "-"]

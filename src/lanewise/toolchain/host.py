@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from lanewise import cache
 from lanewise.toolchain import clang, dependencies, flags, mending, places
-from lanewise.toolchain.frontend import fingerprint
+from lanewise.toolchain.frontend import fingerprint, precompiled
 from lanewise.toolchain.source import clean
 
 HOST_INCLUDE = flags.INCLUDE / "host"
@@ -54,6 +54,10 @@ class Settings(NamedTuple):
     host: tuple[str, ...] = ()  # such as -O1 or -fopenmp
     device: tuple[str, ...] = ()
 
+    @property
+    def folders(self) -> list[Path]:
+        return [Path(flag[2:]) for flag in self.preprocessor if flag.startswith("-I")]
+
 
 class Unit(NamedTuple):
     """A compiled source file."""
@@ -71,7 +75,8 @@ def compile_unit(path: str, language: Language, settings: Settings, label: str =
     def build() -> tuple[bytes, list[Path]]:
         with cache.scratch() as scratch:
             unit, headers = _compile(path, language, settings, label, scratch)
-        return marshal.dumps(tuple(unit)), headers
+        absent = dependencies.searched({Path(path), *headers}, settings.folders)
+        return marshal.dumps(tuple(unit)), [*headers, *sorted(absent)]
 
     key = ["unit", fingerprint(), os.getcwd(), path, language, repr(settings), label]
     return Unit(*marshal.loads(dependencies.fetch([*key, Path(path).read_bytes()], build)))
@@ -148,7 +153,7 @@ def _run_pass(
     scratch.mkdir()
     arguments = [*dialect, *settings.preprocessor, *_TO_IR, *action, "-o-", path]
     if prelude := _prelude(path, dialect, settings):
-        (scratch / "prelude.pch").write_bytes(_precompiled(prelude, dialect))
+        (scratch / "prelude.pch").write_bytes(precompiled(prelude, tuple(dialect)))
         arguments += ["-include-pch", str(scratch / "prelude.pch"), "-Xclang", "-fno-validate-pch"]
 
     source = clean(Path(path).read_bytes(), path)
@@ -162,8 +167,7 @@ def _prelude(path: str, dialect: list[str], settings: Settings) -> str:
     """The includes to parse ahead of the file, and only once: most of a build goes on them."""
     if "c" in dialect:
         return ""
-    folders = [Path(flag[2:]) for flag in settings.preprocessor if flag.startswith("-I")]
-    included = set(_system_headers(Path(path), folders, set()))
+    included = set(_system_headers(Path(path), settings.folders, set()))
     names = [name for name in _HEAVY if name in included][:1]
     first = ["cuda_runtime.h"] if "cuda" in dialect else []
     return "".join(f"#include <{name}>\n" for name in first + names)
@@ -191,10 +195,3 @@ def _system_headers(file: Path, folders: list[Path], seen: set[Path]) -> Iterato
             yield from _system_headers(own, folders, seen)
         elif not own:
             yield name
-
-
-def _precompiled(prelude: str, dialect: list[str]) -> bytes:
-    arguments = [*dialect, "-S", "-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp"]
-    arguments += ["-fpch-instantiate-templates", "-o-", "-"]
-    key = ["program prelude", fingerprint(), prelude, *arguments]
-    return cache.fetch(key, lambda: clang.run(arguments, prelude.encode()))
