@@ -32,9 +32,13 @@ def own_launches():
     return {name: (SOURCE, (16,), (int(x or 256), int(y or 1)), arrays) for name, x, y in found}
 
 
+def benchmark_launches(names):
+    cases = ((b, b.case(0)) for b in suites.select(names))
+    return {b.name: (b.path(".cu"), c.grid, c.block, c.args) for b, c in cases}
+
+
 def all_launches():
-    cases = ((b, b.case(0)) for b in suites.select(["basics", "batch1", "batch2"]))
-    return own_launches() | {b.name: (b.path(".cu"), c.grid, c.block, c.args) for b, c in cases}
+    return own_launches() | benchmark_launches(["basics", "batch1", "batch2"])
 
 
 def profile(name, path, grid, block, arguments):

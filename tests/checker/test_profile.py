@@ -72,3 +72,9 @@ def test_a_kernel_that_waits_in_a_loop_is_profiled_too():
     with lw.profile() as profile:
         lw.Module(source)["locked"][1, 64](np.zeros(1, np.int32), np.zeros(128, np.int32))
     assert profile.kernels[0].total("global", "store") == (2, 16, 8)
+
+
+@pytest.mark.parametrize("name", ["nbody", "register_matmul", "blelloch_scan"])
+def test_accesses_are_merged_as_by_nvcc(name):
+    kernel = nsight.profile(name, *nsight.benchmark_launches([name])[name])
+    assert nsight.counts(kernel) == json.loads(nsight.RECORD.read_text())[name]

@@ -10,6 +10,7 @@ from lanewise.checker.instrument import Instrumenter
 from lanewise.checker.measure import CONSTANT_SPACE, add_counters
 from lanewise.checker.origins import (
     Probes,
+    callee,
     hide_library_lines,
     mark_origins,
     source_name,
@@ -18,7 +19,7 @@ from lanewise.checker.origins import (
 from lanewise.checker.prepare import mark_last_returns, prepare
 from lanewise.checker.roles import allocations
 from lanewise.ir import ssa, types
-from lanewise.ir.model import Function, Module
+from lanewise.ir.model import Constant, Function, Module, integer
 from lanewise.ir.parser import parse
 from lanewise.vectorizer import abi, accesses, layout, ops, ranges, variables, waits
 from lanewise.vectorizer.divergence import Divergence
@@ -27,7 +28,11 @@ from lanewise.vectorizer.emit.lanes import Unit
 from lanewise.vectorizer.pipeline import Compilation
 from lanewise.vectorizer.polls import add_polls
 from lanewise.vectorizer.regions import split_regions
-from lanewise.vectorizer.specialize import specialize
+from lanewise.vectorizer.specialize import reoptimize, specialize
+from lanewise.vectorizer.unrolling import ask_to_unroll, short_loops
+
+_LATE_SIZE = "__lw_late_block_size"
+_UNROLLINGS = 3  # levels of nested loops
 
 
 class _Instrumented(Compilation):
@@ -44,6 +49,9 @@ class _Instrumented(Compilation):
     def parse(self, ir: str, *, optimize: bool) -> Module:
         request = self.request
         text = specialize(ir, request.kernel, request.block, request.huge, optimize=optimize)
+        for _ in range(_UNROLLINGS if optimize else 0):  # as nvcc does, to merge accesses
+            if latches := short_loops(parse(text).functions[request.kernel], hot=True):
+                text = reoptimize(ask_to_unroll(text, request.kernel, latches))
         module = parse(hide_library_lines(text))
         self.notes["parameters"] = [p.name for p in module.functions[request.kernel].parameters]
         return module
@@ -124,7 +132,14 @@ class Profiled(_Instrumented):
     """Asking which lanes are active makes each vector a warp, which then diverges as on a GPU."""
 
     def read(self, ir: str) -> Module:
-        module = self.parse(ir, optimize=True)
+        # A GPU's compiler does not know the block's size, so ours learns it only afterwards.
+        module = self.parse(ir.replace("@__lw_block_size(", f"@{_LATE_SIZE}("), optimize=True)
+        sizes = Constant(
+            types.Vector("i32", 3), tuple(integer("i32", n) for n in self.request.block)
+        )
+        for inst in (i for function in module.functions.values() for i in function.instructions()):
+            if callee(inst) == _LATE_SIZE:
+                inst.op, inst.operands[0] = "extractelement", sizes
         mark_origins(module)
         return module
 

@@ -48,8 +48,7 @@ def _requests(block: Block, module: Module) -> Iterator[tuple[Instruction, int]]
             continue
         (start, _), (terms, displacement) = _form(inst.operands[0]), _form(inst.operands[2])
         if (array := defined_by(inst.operands[0], "shared")) and not array.operands:
-            factors = ops.linear(inst.operands[2]).terms.values()  # ptxas knows where it lies
-            aligned[inst] = max(aligned[inst], math.gcd(16, displacement, *factors))
+            aligned[inst] = max(aligned[inst], _divisor(inst.operands[2]))  # ptxas knows its place
         alone = inst if inst.op == "atomic" or "volatile" in inst.flags else None
         key = inst.op, start, terms, alone
         groups.setdefault(key, {}).setdefault(displacement, []).append(inst)
@@ -73,11 +72,28 @@ def _requests(block: Block, module: Module) -> Iterator[tuple[Instruction, int]]
 
 def _form(value: Value) -> tuple[object, int]:
     """A value as a constant and the rest. LLVM chooses anew for each field of a chosen struct."""
-    if choice := defined_by(value, "select"):
-        (true, first), (false, second) = map(_form, choice.operands[1:])
-        return (choice.operands[0], true, false, first - second), first
     terms, constant = ops.linear(value)
-    return frozenset(terms.items()), constant
+    rest: list[tuple[object, int]] = []
+    for term, factor in terms.items():
+        if choice := defined_by(term, "select"):
+            (true, first), (false, second) = map(_form, choice.operands[1:])
+            rest.append(((choice.operands[0], true, false, first - second), factor))
+            constant += factor * first
+        elif widened := defined_by(term, "zext", "sext"):  # of an index, which does not wrap
+            inner, part = _form(widened.operands[0])
+            rest.append((inner, factor))
+            constant += factor * part
+        else:
+            rest.append((term, factor))
+    return frozenset(rest), constant
+
+
+def _divisor(value: Value) -> int:
+    """A power of two, at most 16, that is sure to divide the value."""
+    terms, constant = ops.linear(value)
+    widened = {term: defined_by(term, "zext", "sext") for term in terms}
+    factors = (terms[t] * (_divisor(w.operands[0]) if w else 1) for t, w in widened.items())
+    return math.gcd(16, constant, *factors)
 
 
 def _size(access: Instruction) -> int:
