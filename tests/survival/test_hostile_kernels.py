@@ -25,6 +25,7 @@ REFUSED = {
     "shared array": ("", "__shared__ int a[1 << 28]; a[out[0]] = 1; out[0] = a[out[1]];", "limit"),
     "inlining": (DOUBLING, "out[0] = f<40>(out, 0);", "limit of 1,000,000 operations"),
     "nesting": ("", "out[0] = " + "(" * 5000 + "1" + ")" * 5000 + ";", "maximum of 2048"),
+    "routine": ("", "*(__bf16 *)out = *(double *)out;", "go through float"),
     "intrinsic": ('__device__ int f(int) __asm__("llvm.x86.sse2.pause");', "*out = f(1);", "pause"),
 }
 

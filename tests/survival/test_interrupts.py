@@ -11,7 +11,7 @@ import pytest
 import lanewise as lw
 
 # Only a thread can end a test that is stuck in native code.
-pytestmark = pytest.mark.timeout(60, method="thread")
+pytestmark = [pytest.mark.timeout(60, method="thread"), pytest.mark.filterwarnings("error")]
 
 ENDLESS = {
     "empty": "for (;;);",
@@ -21,6 +21,7 @@ ENDLESS = {
     "shuffles": "for (int x = zero; !x;) x = __shfl_xor_sync(~0u, x, 1);",
     "waiting": "while (!atomicAdd(out + 1, zero));",
     "goto": "if (threadIdx.x) goto b; a: out[1]++; b: out[2]++; if (!zero) goto a;",
+    "heap": "while (!zero) free(malloc(4));",
     "recursion": "out[1] = fibonacci(zero + 90);",
 }
 SOURCE = """

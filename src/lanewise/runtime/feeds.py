@@ -35,7 +35,6 @@ class Feed(NamedTuple):
     local: bool = False
 
 
-_int64 = struct.Struct("q").pack
 _FORMATS = {"b1": "?", "f2": "e", "f4": "f", "f8": "d"}
 _FORMATS |= {f"i{size}": code for size, code in zip((1, 2, 4, 8), "bhiq", strict=True)}
 _FORMATS |= {f"u{size}": code for size, code in zip((1, 2, 4, 8), "BHIQ", strict=True)}
@@ -49,19 +48,6 @@ def pointer(path: Path) -> Feed:
 def base(path: Path) -> Feed:
     """A pointer to the start of an array's buffer."""
     return Feed("{a}.buffer.pointer(0)", path)
-
-
-def offset(path: Path) -> Feed:
-    """The bytes from `base` to the first element, as an int64."""
-    return Feed("{h}({a}.offset)", path, _int64)
-
-
-def extent(path: Path, axis: int) -> Feed:
-    return Feed(f"{{h}}({{a}}.shape[{axis}])", path, _int64)
-
-
-def stride(path: Path, axis: int) -> Feed:
-    return Feed(f"{{h}}({{a}}.strides[{axis}])", path, _int64)
 
 
 def layout(path: Path) -> Feed:
@@ -94,11 +80,6 @@ def mailbox() -> Feed:
 def local(path: Path) -> Feed:
     """Local memory of the size that a `LocalMemory` argument gives."""
     return Feed("{a}.nbytes", path, local=True)
-
-
-def shared_bytes() -> Feed:
-    """The dynamic shared memory's size, as an int64."""
-    return Feed("{h}(shared_bytes)", helper=_int64)
 
 
 def dynamic_local() -> Feed:

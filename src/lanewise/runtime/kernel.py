@@ -89,11 +89,6 @@ class Kernel(ABC):
             self._launchers[device, types, variant] = launcher
         return launcher
 
-    def forget(self) -> None:
-        """Drop every specialization, so that the next launch makes its own."""
-        self._launches.clear()
-        self._launchers.clear()
-
 
 class _Ready(NamedTuple):
     """A configuration with its argument types known."""

@@ -105,7 +105,13 @@ class Runtime:
         # A linker keeps some memory of all it has loaded, so a kernel has its own if it can.
         linker = self.jit if libraries else _linker()
         with _lock:
-            return builder.add_current_process().link(linker, f"kernel{next(_numbers)}")
+            try:
+                return builder.add_current_process().link(linker, f"kernel{next(_numbers)}")
+            except RuntimeError as error:
+                raise CompileError(
+                    "the kernel needs a routine that the cpu device lacks, as do arithmetic on "
+                    f"__bf16 and conversions between __int128 and half; go through float ({error})"
+                ) from None
 
 
 def _linker() -> Any:

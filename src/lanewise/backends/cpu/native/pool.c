@@ -168,14 +168,15 @@ static void add_helper(Launch *l) {
     }
 }
 
-// Python only notes a signal, and acts once the launch returns; so Ctrl-C must also stop the launch.
+// Python only notes a signal, and acts once the launch returns; so Ctrl-C stops the launch instead,
+// which raises KeyboardInterrupt. Told as well, Python would raise one inside a kernel's printf.
 static Launch *interruptible;
 static void (*next_handler)(int, void *, void *);
 
 static void on_interrupt(int number, void *information, void *frame) {
     Launch *l = LOAD(interruptible);
     if (l && !__atomic_exchange_n(&l->stop, 1, __ATOMIC_SEQ_CST)) l->status = INTERRUPTED;
-    next_handler(number, information, frame);
+    else next_handler(number, information, frame);
 }
 
 static void catch_interrupts(void) {
