@@ -21,6 +21,7 @@ from lanewise.vectorizer.emit.lanes import Unit
 from lanewise.vectorizer.emit.scalar import emit_scalar
 from lanewise.vectorizer.fusing import fuse
 from lanewise.vectorizer.inductions import split_inductions
+from lanewise.vectorizer.interchange import interchange_loops
 from lanewise.vectorizer.layout import Dim3
 from lanewise.vectorizer.limits import check_optimized
 from lanewise.vectorizer.lower import lower
@@ -153,6 +154,7 @@ class Compilation:
         self.wishes = wishes(whole)
         add_polls(kernel)
         waits.require_meetings(whole, block)
+        interchange_loops(whole)
         regions = split_regions(kernel, whole)
         mark_walks(regions)
         return costs.choose(regions, block, self.request.target, warps=warps)

@@ -119,7 +119,7 @@ class _Splitter:
                     barrier.op, barrier.operands, barrier.numbers = "tallied", [], number
                     block.body.insert(at := at + 1, barrier)
                 block = ssa.split_block(self.function, block, at)
-                self.starts[block] = full and not rejoins, barrier, frequency
+                self.starts[block] = full, barrier, frequency
 
     def ingredients(self, values: Iterable[Instruction]) -> set[Instruction]:
         """What must be carried across a cut for `values` to be had after it."""

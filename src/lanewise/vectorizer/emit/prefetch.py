@@ -26,8 +26,7 @@ def prefetch(access: Access) -> None:
     else:
         ahead = constant("i64", _BYTES_AHEAD) if ahead and "once" in flags else None
         if "leaps" in flags and access.inst.op == "load":
-            last = w.variable("i64", ("last offset", access.inst))
-            w.prologue.append(f"store i64 0, {last}")
+            last = _last_offset(access)
             leap = w.binary("sub", lanes.first(access.offset), w.load("i64", 0, last))
             w.store(lanes.first(access.offset), last)
             ahead = w.binary("mul", leap, _TRIPS_AHEAD)
@@ -37,6 +36,16 @@ def prefetch(access: Access) -> None:
             for distance in range(least, most + 1, 64):
                 at = w.offset(w.offset(access.row(row), ahead), distance)
                 w.do(f"call void @llvm.prefetch({at}, i32 0, i32 3, i32 1)")
+
+
+def _last_offset(access: Access) -> Reg:
+    """Where this vector keeps it. Vectors take turns in a loop that has a barrier."""
+    lanes, w = access.lanes, access.w
+    kind = f"[{lanes.threads // lanes.count or 1} x i64]"
+    place = w.variable(kind, ("last offset", access.inst))
+    w.prologue.append(f"store {kind} zeroinitializer, {place}")
+    turn = w.binary("udiv", lanes.slot, lanes.count) if lanes.threads else constant("i64", 0)
+    return w.offset(place, w.binary("mul", turn, 8))
 
 
 def _neighbourhood(index: Value) -> Hashable:
