@@ -31,8 +31,8 @@ _SPARE = 8  # bytes after a local array, where its bad accesses go
 _BOTH_SPACES = integer("i64", 3)
 _ACTIONS = {"load": "read", "store": "write", "atomic": "atomic update"}
 _QUICK = {(False, 1, "store"): "_byte"}  # quick.c's functions, by whether the memory is shared
-_QUICK |= {(False, 4, op): "_word" for op in ("load", "store")}
-_QUICK |= {(True, 4, op): "_shared" for op in ("load", "store")}
+_QUICK |= {(False, 4, op): "_word" for op in ops.ACCESSES}
+_QUICK |= {(True, 4, op): "_shared" for op in ops.ACCESSES}
 _COLLECTIVES = {"syncwarp": "warp sync", "shuffle": "shuffle", "ballot": "vote", "match": "match"}
 
 
@@ -251,6 +251,9 @@ class Instrumenter:
             address, found = self._read_input(inst, tag, alignment, limit)
         elif kind == Access.READ:
             address, found = b.probe(f"check_read{quick}", tag, *pointer, result=_TARGET)
+        elif inst.op == "atomic" and quick and not traits:
+            self._use(*values)
+            address, found = b.probe(f"check_update{quick}", tag, *pointer, result=_TARGET)
         else:
             taint = used = CLEAN
             if kind == Access.UPDATE:

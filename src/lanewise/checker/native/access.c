@@ -131,7 +131,7 @@ OUTLINE Target lw_check_write(Context *c, u64 tag, u64 start, u64 room, u64 offs
 }
 
 // Atomic and volatile accesses. A compare-and-swap's `value` is the one that it expects.
-Target lw_check_other(Context *c, u64 tag, u64 start, u64 room, u64 offset, u64 value, u64 taint, u64 used) {
+OUTLINE Target lw_check_other(Context *c, u64 tag, u64 start, u64 room, u64 offset, u64 value, u64 taint, u64 used) {
     return access(c, tag & 7, tag, start, room, offset, value, taint, used);
 }
 

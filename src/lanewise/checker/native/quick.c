@@ -4,9 +4,11 @@
 
 enum { WHOSE = ~0u << STAMP_SHIFT | MIXED | WHOLE, WHAT = MIXED | 7 << 4 | WHOLE, ALL_SET = 0x01010101 };
 
-INLINE int quickly(Context *c, int shared, int writes, u32 size, u64 tag, u64 start, u64 room, u64 offset) {
+INLINE int quickly(Context *c, int shared, u32 kind, u32 size, u64 tag, u64 start, u64 room, u64 offset) {
     Block *b = caller(c, tag);
     Region *r = &b->shared;
+    u32 writes = kind == WRITE, alike = kind << 4 | WHOLE;
+    if (kind == UPDATE && (b->progressed = 1, b->hands_off)) return 0;
     if (!shared) {
         __auto_type entry = regions + HOME(start);
         r = &entry->region;
@@ -32,25 +34,29 @@ INLINE int quickly(Context *c, int shared, int writes, u32 size, u64 tag, u64 st
         if (state) __builtin_memset(state, SET, size);
         return 1;
     }
-    if (!BEFORE(w) || (x && (x & WHAT) != WHOLE) || (y && (y & WHAT) != WHOLE)) return 0;  // not plain reads
+    if (shared) x = x < recent ? 0 : x, y = y < recent ? 0 : y;  // no other block will come
+    if (!BEFORE(w) || (x && (x & WHAT) != alike) || (y && (y & WHAT) != alike)) return 0;
     if (BEFORE(x)) return word[r->words] = mine, 1;
     if (b->hands_off || (TIME(x) < b->warp_synced && x >= ours)) return 0;
     return word[2 * r->words] = mine, 1;
 }
 
-#define QUICK_READ(name, shared)                                                                    \
-    Target lw_check_read_##name(Context *c, u64 tag, u64 start, u64 room, u64 offset) {             \
-        if (quickly(c, shared, 0, 4, tag, start, room, offset)) return (Target){start + offset, 0}; \
-        return lw_check_read(c, tag, start, room, offset);                                          \
+#define QUICK(name, shared, kind, otherwise)                                                           \
+    Target lw_check_##name(Context *c, u64 tag, u64 start, u64 room, u64 offset) {                     \
+        if (quickly(c, shared, kind, 4, tag, start, room, offset)) return (Target){start + offset, 0}; \
+        return otherwise;                                                                              \
     }
 #define QUICK_WRITE(name, shared, T)                                                                                     \
     Target lw_check_write_##name(Context *c, u64 tag, u64 start, u64 room, u64 offset, u64 value, u64 taint, u64 used) { \
-        if (taint || !quickly(c, shared, 1, sizeof(T), tag, start, room, offset))                                        \
+        if (taint || !quickly(c, shared, WRITE, sizeof(T), tag, start, room, offset))                                    \
             return lw_check_write(c, tag, start, room, offset, value, taint, used);                                      \
         return *(T *)(start + offset) = value, (Target){start + offset, 0};                                              \
     }
-QUICK_READ(shared, 1)
-QUICK_READ(word, 0)
+QUICK(read_shared, 1, READ, lw_check_read(c, tag, start, room, offset))
+QUICK(read_word, 0, READ, lw_check_read(c, tag, start, room, offset))
+// For atomics whose results nobody reads.
+QUICK(update_shared, 1, UPDATE, lw_check_other(c, tag, start, room, offset, 0, 0, 0))
+QUICK(update_word, 0, UPDATE, lw_check_other(c, tag, start, room, offset, 0, 0, 0))
 QUICK_WRITE(shared, 1, u32)
 QUICK_WRITE(word, 0, u32)
 QUICK_WRITE(byte, 0, u8)
