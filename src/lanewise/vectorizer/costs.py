@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -64,9 +63,6 @@ def choose(regions: Sequence[Region], block: Dim3, target: Target, *, warps: boo
     """With `warps`, a vector must be exactly a warp."""
     if warps:
         return _estimate(regions, layouts.linear(block, layouts.WARP), target)
-    if forced := os.environ.get("LW_LAYOUT"):
-        axis, length, lanes = map(int, forced.split(","))
-        return _estimate(regions, layouts.tiled(block, axis, length, lanes), target)
     lanes = target.vector_bits // 8
     best = _estimate(regions, layouts.tiled(block, 0, lanes, lanes), target)
     while lanes > target.vector_bits // 32 and _too_long(best, target):

@@ -8,7 +8,7 @@ from lanewise.ir import types
 from lanewise.ir.model import Instruction, Value, known, scalar_type, width
 from lanewise.vectorizer import abi, ops
 from lanewise.vectorizer.divergence import interleaved
-from lanewise.vectorizer.emit import arithmetic, atomics, calls, collectives, memory, tiles
+from lanewise.vectorizer.emit import arithmetic, atomics, calls, collectives, loads, stores, tiles
 from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes, allocation, argument, context_word
 from lanewise.vectorizer.emit.writer import UNLIKELY, Reg, Writer, constant, sequence
 
@@ -159,8 +159,8 @@ _HANDLERS: dict[str, Callable[[Lanes, Instruction], None]] = {
     "shared": _shared,
     "local": _local,
     "part": _part,
-    "load": memory.load,
-    "store": memory.store,
+    "load": loads.load,
+    "store": stores.store,
     "call": calls.call,
     "lookup": calls.call,
     "allow": tiles.allow,

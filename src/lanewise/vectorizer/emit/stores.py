@@ -1,0 +1,159 @@
+"""Stores, each in the way that suits its pattern."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+
+from lanewise.ir.model import Instruction
+from lanewise.ir.types import power_of_two, round_up
+from lanewise.vectorizer.emit.access import Access
+from lanewise.vectorizer.emit.lanes import Lanes
+from lanewise.vectorizer.emit.prefetch import prefetch
+from lanewise.vectorizer.emit.writer import NONTEMPORAL, TRUE, Reg
+from lanewise.vectorizer.patterns import Pattern
+
+_UNCACHEABLE = 16 << 20  # bytes
+
+
+def store(lanes: Lanes, inst: Instruction) -> None:
+    access, w = Access(lanes, inst), lanes.w
+    pattern, distances = access.pattern, range(0, access.bytes, access.step)
+    if pattern is Pattern.SCALAR:
+        at, lane = access.address(), lanes.culprit or _last_lane(lanes)
+        for value, distance in zip(inst.operands[3:], distances, strict=True):
+            w.store(lanes.lane(value, lane), w.offset(at, distance), access.volatile)
+        return
+    values = [lanes.vector(value) for value in inst.operands[3:]]
+    if pattern is Pattern.ACROSS:
+        at = access.across()
+        w.store(w.select(lanes.mask, values[0], w.load(access.element, lanes.count, at)), at)
+    elif pattern is Pattern.SCATTERED:
+        _scatter(access, values)
+    else:
+        _store_rows(access, values)
+
+
+def _store_rows(access: Access, values: list[Reg]) -> None:
+    lanes, w, target = access.lanes, access.w, access.lanes.unit.target
+    spaced, everyone = access.pattern is Pattern.SPACED, lanes.mask.constant(1)
+    masks = not spaced and target.masks(access.step) and not _overlaps(access)
+    always_masked = access.pattern is Pattern.CONTIGUOUS and target.vector_bits == 512  # no slower
+
+    def wide(mask: Reg, *, streaming: bool = False) -> Callable[[], list[Reg]]:
+        return lambda: _store_wide(access, values, mask, streaming)
+
+    def cached() -> Sequence[Reg]:
+        if not spaced:
+            prefetch(access)
+        if always_masked or not masks:
+            return wide(lanes.mask if masks else everyone)()
+        return w.choose(w.all(lanes.mask), wide(everyone), wide(lanes.mask))
+
+    def inside() -> Sequence[Reg]:
+        if (bypass := _bypasses_cache(access)) is None:
+            return cached()
+        return w.choose(bypass, wide(everyone, streaming=True), cached, hint="")
+
+    fits = w.both(access.fits(), TRUE if masks else w.all(lanes.mask))
+    w.choose(fits, inside, lambda: access.slowly(values))
+
+
+def _sources(access: Access) -> dict[int, tuple[int, int]]:
+    """For each element of a row's span that is stored to: its value and its lane."""
+    offsets, least = access.shape.offsets, access.shape.span[0]
+    return {
+        (at - least) // access.step + i: (i, lane)
+        for lane, at in enumerate(offsets)
+        for i in range(access.count)
+    }
+
+
+def _overlaps(access: Access) -> bool:
+    return len(_sources(access)) < access.count * access.lanes.length
+
+
+def _bypasses_cache(access: Access) -> Reg | None:
+    """Whether a store fills whole cache lines of an array too large to stay cached.
+
+    Writing those straight to memory saves reading them first.
+    """
+    lanes, w, (least, most) = access.lanes, access.w, access.shape.span
+    size = lanes.length * access.bytes
+    dense = most - least + access.bytes == size and not _overlaps(access)
+
+    if (
+        "streams" not in access.inst.flags
+        or not dense
+        or size % 64
+        or access.pattern is Pattern.SPACED
+        or not lanes.unit.target.x86_masks
+    ):
+        return None
+    tests = [
+        w.compare("uge", lanes.first(access.size), _UNCACHEABLE),
+        w.all(lanes.mask),
+    ]
+    for row in lanes.rows_of(access.offset):
+        address = w.convert("ptrtoint", access.row(row, least), "i64")
+        tests.append(w.compare("eq", w.binary("and", address, 63), 0))
+    return w.both(*tests)
+
+
+def _last_lane(lanes: Lanes) -> Reg:
+    """When lanes store to one address, the last one wins, as it does in a scatter."""
+    bits = lanes.w.bits(lanes.mask)
+    return (
+        lanes.w.binary("xor", lanes.w.intrinsic("ctlz", bits, bits, TRUE), 63)
+        if lanes.count > 1
+        else bits
+    )
+
+
+def _scatter(access: Access, values: list[Reg]) -> None:
+    lanes, w, at = access.lanes, access.w, access.address()
+
+    def one(_: Reg, scalars: list[Reg]) -> list[Reg]:
+        for i, value in enumerate(scalars[1:]):
+            w.store(value, w.offset(scalars[0], i * access.step))
+        return []
+
+    lanes.each_lane([at, *values], [], one, brief=True)
+
+
+def _store_wide(access: Access, values: list[Reg], mask: Reg, streaming: bool) -> list[Reg]:
+    lanes, w, offsets = access.lanes, access.w, access.shape.offsets
+    pieces = zip(w.cut(mask, lanes.length), *(w.cut(v, lanes.length) for v in values), strict=True)
+    for number, (active, *columns) in enumerate(pieces):
+        if access.pattern is Pattern.SPACED:
+            for lane, at in enumerate(offsets):
+                for i, column in enumerate(columns):
+                    w.store(w.extract(column, lane), access.row(number, at + i * access.step))
+            continue
+        shuffled, start = access.pattern is Pattern.SHUFFLED, access.row(number, min(offsets))
+        data, active = _arrange(access, columns, active) if shuffled else (columns[0], active)
+        if streaming:
+            w.do(f"store {data}, {start}, align 64{NONTEMPORAL}")
+        elif active == active.constant(1):
+            w.store(data, start, access.volatile)
+        else:
+            w.do(f"call void @llvm.masked.store({data}, {start}, {active})")
+    return []
+
+
+def _arrange(access: Access, columns: list[Reg], active: Reg) -> tuple[Reg, Reg]:
+    """A row's values and mask, in the order of memory."""
+    w, length, sources = access.w, access.lanes.length, _sources(access)
+    extent = max(sources) + 1
+    places = [sources.get(i) for i in range(round_up(extent, min(power_of_two(extent), length)))]
+    filled = accumulate(places, lambda last, place: place or last)  # gaps draw on no other register
+    data = w.shuffle(
+        w.concatenate(columns), [i * length + lane for i, lane in filter(None, filled)]
+    )
+    if all(places):
+        return data, w.shuffle(active, [place[1] for place in places if place])
+    mask = w.shuffle(
+        active, [place[1] if place else length for place in places], active.constant(0)
+    )
+    # LLVM would make the gaps poison, and its x86 back end can loop for ever on such bytes.
+    return w.freeze(data) if access.step < 4 else data, mask
