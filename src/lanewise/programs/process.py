@@ -64,7 +64,7 @@ def become(executable: Executable, argv: Sequence[str]) -> NoReturn:
 
 def _memory_file(code: bytes) -> int:
     """A file that can be loaded even where the disk is full or forbids execution."""
-    file = os.memfd_create("lanewise program")
+    file: int = libc.memfd_create(b"lanewise program", 0)  # conda's Python lacks os.memfd_create
     with open(file, "wb", closefd=False) as stream:
         stream.write(code)
     return file

@@ -43,6 +43,8 @@ def from_host(where: Device, data: NDArray[Any]) -> Array:
 
 
 def is_foreign(obj: Any) -> bool:
+    if isinstance(obj, type | np.generic):  # NumPy's scalars, and so their classes, speak DLPack
+        return False
     return hasattr(obj, "__dlpack_device__") or hasattr(obj, "__cuda_array_interface__")
 
 
@@ -52,14 +54,14 @@ def as_array_or_host(obj: Any) -> Array | NDArray[Any]:
         return obj
     if isinstance(obj, np.ndarray):
         return host.plain(obj)
+    if not is_foreign(obj):
+        return np.asarray(obj)
     try:
         if hasattr(obj, "__dlpack_device__"):
             return _from_dlpack(obj)
-        if hasattr(obj, "__cuda_array_interface__"):
-            return _from_cuda_array_interface(obj)
+        return _from_cuda_array_interface(obj)
     except (BufferError, RuntimeError) as error:
         raise ArgumentError(f"cannot use this {type(obj).__name__}: {error}") from error
-    return np.asarray(obj)
 
 
 def from_dlpack(obj: Any) -> Array:
