@@ -13,7 +13,8 @@ static Block *idle_blocks;
 void lw_yield(Context *);
 _Noreturn void abort(void);
 
-static void report(Block *b, u64 fault, u64 site, u64 other_site, u64 other_record, u64 address, Range range) {
+static void report(Block *b, u64 fault, u64 site, u64 other_site, u64 other_record, u64 address,
+                   Range range) {
     u64 slot = (fault << 40 | site << 20 | other_site) * 0x9e3779b97f4a7c15 >> 51;
     Report *r;
     for (;; slot = (slot + 1) % (2 * MAX_REPORTS)) {
@@ -28,13 +29,16 @@ static void report(Block *b, u64 fault, u64 site, u64 other_site, u64 other_reco
     // A race's size is how far apart its threads are. The widest one decides the cure.
     if (r->count++ && !(fault == RACE && range.size > r->size)) return;
     Context *c = b->context;
-    u64 block = runs[b->run].block, other = TIME(other_record) ? runs[owner(TIME(other_record))].block : block;
-    *r = (Report){fault, site, other_site, r->count, block, c->current, other, THREAD(other_record),
+    u64 block = runs[b->run].block,
+        other = TIME(other_record) ? runs[owner(TIME(other_record))].block : block;
+    *r = (Report){fault,   site,        other_site, r->count,
+                  block,   c->current,  other,      THREAD(other_record),
                   address, range.start, range.size, c->shared};
 }
 
 // A report from the scheduler, about two threads of the block.
-static void report_pair(Block *b, u64 fault, u32 site, u32 thread, u32 other_site, u32 other, u64 detail) {
+static void report_pair(Block *b, u64 fault, u32 site, u32 thread, u32 other_site, u32 other,
+                        u64 detail) {
     u32 current = b->context->current;
     b->context->current = thread;
     report(b, fault, site, other_site, other << STAMP_SHIFT, detail, (Range){0});
@@ -42,7 +46,9 @@ static void report_pair(Block *b, u64 fault, u32 site, u32 thread, u32 other_sit
 }
 
 // Blocks that wait for each other are on several OS threads, and take turns in order.
-static struct { u64 mutex[16], wake[64][16], next, serving; } turns;
+static struct {
+    u64 mutex[16], wake[64][16], next, serving;
+} turns;
 
 static u64 queue_up(void) { return ADD(turns.next, 1); }
 
@@ -70,7 +76,11 @@ static void start_block(Context *c, u32 threads) {
         if (!(b = calloc(1, sizeof(Block) + 64 * words))) abort();
         u64 history = (u64)(b + 1);
         b->taints = (u64 *)(history + 24 * words);
-        b->shared = (Region){.size = size, .history = history, .words = words, .heads = history + 56 * words, .written = history + 60 * words};
+        b->shared = (Region){.size = size,
+                             .history = history,
+                             .words = words,
+                             .heads = history + 56 * words,
+                             .written = history + 60 * words};
     }
     if (b->hands_off) __builtin_memset(b->threads, 0, threads * sizeof(Thread));
     __builtin_memset(b->returned, 0, threads);
@@ -84,7 +94,8 @@ static void open_barrier(Block *b) {
     Context *c = b->context;
     for (u32 i = 0; c->alive < b->count && i < b->count; i++)
         if (c->fibers[i].state == DONE && !b->returned[i])
-            b->returned[i] = 1, report_pair(b, SKIPPED_BARRIER, b->barrier_site, b->barrier_thread, 0, i, 0);
+            b->returned[i] = 1,
+            report_pair(b, SKIPPED_BARRIER, b->barrier_site, b->barrier_thread, 0, i, 0);
     b->barrier_site = 0;
     barrier_orders(b);
 }
@@ -97,11 +108,14 @@ static void meet(Block *b, u32 first, u32 lanes) {
     EACH_LANE(i, lanes & ~mask) report_pair(b, NOT_IN_MASK, t[i].site, first + i, 0, 0, mask);
     EACH_LANE(i, mask & ~lanes)
         if (first + i < b->count && !(warp[i].state == DONE && b->returned[first + i]))
-            report_pair(b, ABSENT_LANE, t[leader].site, first + leader, 0, first + i, mask | (u64)lanes << 32);
-    if (kind == SHUFFLE) EACH_LANE(i, lanes) {
-        u32 source = warp[i].source;
-        t[i].received = lanes >> source & 1 ? t[source].offered : (u64)t[i].site << (TAINT_SHIFT - 3) | source;
-    }
+            report_pair(b, ABSENT_LANE, t[leader].site, first + leader, 0, first + i,
+                        mask | (u64)lanes << 32);
+    if (kind == SHUFFLE)
+        EACH_LANE(i, lanes) {
+            u32 source = warp[i].source;
+            t[i].received = lanes >> source & 1 ? t[source].offered
+                                                : (u64)t[i].site << (TAINT_SHIFT - 3) | source;
+        }
     warp_orders(b, first, lanes, kind == SYNCWARP);
 }
 
@@ -129,13 +143,16 @@ void lw_check_started(Context *c, u64 threads) {
     (idle_blocks = c->tool)->next_idle = 0;
 }
 
-void lw_check_passed(Context *c, u64 spaces) { ((Block *)c->tool)->spaces = spaces, barrier_orders(c->tool); }
+void lw_check_passed(Context *c, u64 spaces) {
+    ((Block *)c->tool)->spaces = spaces, barrier_orders(c->tool);
+}
 
 void lw_check_barrier(Context *c, u64 site, u64 spaces) {
     Block *b = c->tool;
     b->returned[c->current] = 0, b->spaces = spaces;
     if (!b->barrier_site) b->barrier_site = site, b->barrier_thread = c->current;
-    if (RARELY(site != b->barrier_site)) report_pair(b, OTHER_BARRIER, b->barrier_site, b->barrier_thread, site, c->current, 0);
+    if (RARELY(site != b->barrier_site))
+        report_pair(b, OTHER_BARRIER, b->barrier_site, b->barrier_thread, site, c->current, 0);
 }
 
 void lw_check_offer(Context *c, u64 site, u64 taint) {
@@ -175,15 +192,18 @@ int lw_check_begin(u64 (*python)(u64, u64)) {
         for (int i = 0; i < 64; i++) pthread_cond_init(turns.wake[i], 0);
     }
     if (report_count) __builtin_memset(report_numbers, 0, sizeof report_numbers);
-    answer = python, now = forgetful = node_count = run_count = query = pattern_count = report_count = 0;
+    answer = python,
+    now = forgetful = node_count = run_count = query = pattern_count = report_count = 0;
     void *failed = (void *)-1;
-    return nodes != failed && pending != failed && runs != failed && patterns != failed && regions != failed;
+    return nodes != failed && pending != failed && runs != failed && patterns != failed &&
+           regions != failed;
 }
 
 // The reports, up to one whose fault is 0.
 Report *lw_check_end(void) {
     for (Block *b; (b = idle_blocks); free(b)) idle_blocks = b->next_idle;
-    if (forgetful || pattern_count == MAX_PATTERNS) reports[report_count++] = (Report){FORGETFUL, .count = 1};
+    if (forgetful || pattern_count == MAX_PATTERNS)
+        reports[report_count++] = (Report){FORGETFUL, .count = 1};
     reports[report_count].fault = 0;
     return reports;
 }

@@ -29,7 +29,8 @@ static void resume(Block *b, int starts) {
     run_count += run_count < MAX_RUNS - 1;
     b->resumed = tick();
     if (starts) b->run = run_count, b->started = b->barrier = b->barriers[0] = b->barriers[1] = now;
-    runs[run_count] = (Run){now, b->run, 0, c->block0 + c->grid0 * (c->block1 + c->grid1 * c->block2)};
+    runs[run_count] =
+        (Run){now, b->run, 0, c->block0 + c->grid0 * (c->block1 + c->grid1 * c->block2)};
 }
 
 // The first run of the block that was running at this time.
@@ -51,12 +52,15 @@ static u32 join(u32 a, u32 b) {
     u32 older = a < b ? a : b, newer = a < b ? b : a;
     Node *n = nodes + newer;
     int implied = !older || a == b || n->parents[0] == older || n->parents[1] == older;
-    return implied || (n->chain && n->chain == nodes[older].chain) ? newer : add_node((Node){{older, newer}});
+    return implied || (n->chain && n->chain == nodes[older].chain)
+               ? newer
+               : add_node((Node){{older, newer}});
 }
 
 static int covers(Node *n, int scope, u32 time, u32 thread) {
     Cover *cover = n->cover + scope;
-    return time < (thread == n->thread ? cover->thread : thread / 32 == n->thread / 32 && cover->warp > cover->block ? cover->warp : cover->block);
+    return time < cover->block || (thread == n->thread && time < cover->thread) ||
+           (thread / 32 == n->thread / 32 && time < cover->warp);
 }
 
 // Marks the releases that publish the access, then searches back for one, no further than its time.
@@ -81,10 +85,12 @@ INLINE int ordered(Block *b, Touch *t, u64 record) {
     u32 me = t->thread, time = TIME(record), thread = THREAD(record), read = KIND(record) == READ;
     if (time >= b->resumed || (RARELY(time >= b->started) && owner(time) == b->run)) {
         if (time < t->barrier || thread == me) return 1;
-        if (thread / 32 == me / 32 && (time < b->whole_warp[read][me / 32] || time < b->by_lane[read][me][thread % 32]))
+        if (thread / 32 == me / 32 &&
+            (time < b->whole_warp[read][me / 32] || time < b->by_lane[read][me][thread % 32]))
             return 1;
     }
-    return RARELY(b->hands_off) && b->threads[me].known && handed_over(b, b->threads[me].known, record);
+    return RARELY(b->hands_off) && b->threads[me].known &&
+           handed_over(b, b->threads[me].known, record);
 }
 
 static void fence(Block *b, Thread *t, int scope) {
@@ -102,8 +108,13 @@ static void hand_off(Block *b, u32 *head, u64 address, int shared, int acquires,
         repeats = !t->fence[scope].thread || t->fence[scope].thread <= n->cover[scope].block ||
                   (n->thread == me && t->fence[scope].thread == n->cover[scope].thread);
     if (releases && !repeats && (t->fence[TO_BLOCK].thread || t->known)) {
-        Node release = {{last, t->known}, .chain = last ? n->chain : node_count + 1, .earlier = runs[b->run].releases,
-                        .run = b->run, .thread = me, .cover = {t->fence[0], t->fence[1]}, .address = address};
+        Node release = {{last, t->known},
+                        .chain = last ? n->chain : node_count + 1,
+                        .earlier = runs[b->run].releases,
+                        .run = b->run,
+                        .thread = me,
+                        .cover = {t->fence[0], t->fence[1]},
+                        .address = address};
         runs[b->run].releases = *head = last = add_node(release);
     }
     if (acquires && last) t->known = join(t->known, last), b->hands_off = b->acquired = 1;
@@ -119,7 +130,8 @@ static void barrier_orders(Block *b) {
     for (u32 i = 0; i < threads; i++) known = join(known, b->threads[i].known);
     for (u32 i = 0; i < threads; i++) {
         b->threads[i].known = known;
-        for (u32 scope = 0; scope < b->fenced; scope++) b->threads[i].fence[scope] = (Cover){b->barrier, 0, b->barrier};
+        for (u32 scope = 0; scope < b->fenced; scope++)
+            b->threads[i].fence[scope] = (Cover){b->barrier, 0, b->barrier};
     }
     b->fenced = 0;
 }
@@ -134,17 +146,24 @@ static void warp_orders(Block *b, u32 first, u32 lanes, int writes_too) {
             b->whole_warp[reads][first / 32] = time;
             continue;
         }
-        EACH_LANE(i, lanes) for (u32 j = 0; j < 32; j++) merged[j] = seen[i][j] > merged[j] ? seen[i][j] : merged[j];
+        EACH_LANE(i, lanes)
+            for (u32 j = 0; j < 32; j++)
+                merged[j] = seen[i][j] > merged[j] ? seen[i][j] : merged[j];
         EACH_LANE(i, lanes) merged[i] = time;
         EACH_LANE(i, lanes) __builtin_memcpy(seen[i], merged, sizeof merged);
     }
-    if (b->hands_off) EACH_LANE(i, lanes) {
-        known = join(known, warp[i].known);
-        for (u32 scope = fenced; scope < 2; scope++) fenced += warp[i].fence[scope].thread > warp[i].synced && warp[i].fence[scope].thread > b->barrier;
-    }
-    if (b->hands_off || writes_too) EACH_LANE(i, lanes) {
-        warp[i].known = known;
-        if (writes_too) warp[i].synced = time;
-        for (u32 scope = 0; writes_too && scope < fenced; scope++) warp[i].fence[scope] = (Cover){time, time, b->barrier};
-    }
+    if (b->hands_off)
+        EACH_LANE(i, lanes) {
+            known = join(known, warp[i].known);
+            for (u32 scope = fenced; scope < 2; scope++)
+                fenced += warp[i].fence[scope].thread > warp[i].synced &&
+                          warp[i].fence[scope].thread > b->barrier;
+        }
+    if (b->hands_off || writes_too)
+        EACH_LANE(i, lanes) {
+            warp[i].known = known;
+            if (writes_too) warp[i].synced = time;
+            for (u32 scope = 0; writes_too && scope < fenced; scope++)
+                warp[i].fence[scope] = (Cover){time, time, b->barrier};
+        }
 }

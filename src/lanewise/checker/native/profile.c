@@ -1,7 +1,9 @@
 // What a GPU pays for one warp's access. The running lanes call in turn, and the last one counts.
 #include "runtime.h"
 
-typedef struct { u64 COST_WORDS; } Cost;
+typedef struct {
+    u64 COST_WORDS;
+} Cost;
 enum { SECTOR = 32, BANKS = 32 };
 
 Cost *lw_costs;
@@ -26,7 +28,8 @@ static u32 pieces(u64 *addresses, u32 lanes, u64 unit, u64 *found) {
 
 static int in_pairs(u64 *addresses, u32 lanes, u32 distance) {
     for (u32 i = 0; i < 32; i++)
-        if (lanes >> i & lanes >> (i ^ distance) & 1 && addresses[i] != addresses[i ^ distance]) return 0;
+        if (lanes >> i & lanes >> (i ^ distance) & 1 && addresses[i] != addresses[i ^ distance])
+            return 0;
     return 1;
 }
 
@@ -35,7 +38,8 @@ static int in_pairs(u64 *addresses, u32 lanes, u32 distance) {
 static void count_passes(Cost *cost, u64 *addresses, u32 lanes, u64 size, int loads) {
     u64 unit = size < 4 ? 4 : size, found[32];
     u32 together = 128 / unit;
-    if (unit > 4 && loads && (in_pairs(addresses, lanes, 1) || in_pairs(addresses, lanes, 2))) together *= 2;
+    if (unit > 4 && loads && (in_pairs(addresses, lanes, 1) || in_pairs(addresses, lanes, 2)))
+        together *= 2;
     for (u32 first = 0; first < 32; first += together) {
         u8 words[BANKS] = {0}, most = 0;
         u32 count = pieces(addresses, lanes & (u32)((1ull << together) - 1 << first), unit, found);
@@ -45,10 +49,12 @@ static void count_passes(Cost *cost, u64 *addresses, u32 lanes, u64 size, int lo
 }
 
 // `place` is the thread's number in its block; `row` is that of the thread one step along y.
-void lw_profile_access(Context *c, u64 site, u32 lanes, u32 place, u32 row, u64 address, u64 size, u32 loads) {
+void lw_profile_access(Context *c, u64 site, u32 lanes, u32 place, u32 row, u64 address, u64 size,
+                       u32 loads) {
     u64 *addresses = c->tool_words, found[32];
     Cost *cost = lw_costs + site;
-    if (address - c->stacks.start < c->stacks.size || address - c->arguments < c->launch->plan->argument_bytes)
+    if (address - c->stacks.start < c->stacks.size ||
+        address - c->arguments < c->launch->plan->argument_bytes)
         address = 0;  // the thread's own memory
     addresses[place % 32] = address;
     if (place == 0 && !cost->first) cost->first = address;
@@ -59,7 +65,8 @@ void lw_profile_access(Context *c, u64 site, u32 lanes, u32 place, u32 row, u64 
     if (!lanes) return;
     int shared = cost->shared = addresses[__builtin_ctz(lanes)] - c->memory.start < c->memory.size;
     cost->requests++, cost->lanes += __builtin_popcount(lanes);
-    for (u32 rest = lanes, before = 0, step = 0; rest; rest &= rest - 1) {  // lanes that keep the stride
+    for (u32 rest = lanes, before = 0, step = 0; rest;
+         rest &= rest - 1) {  // lanes that keep the stride
         u32 here = addresses[__builtin_ctz(rest)];
         cost->steady += here - before == step, step = here - before, before = here;
     }
@@ -69,5 +76,6 @@ void lw_profile_access(Context *c, u64 site, u32 lanes, u32 place, u32 row, u64 
 }
 
 void lw_profile_code(Context *c, u64 site, u32 lanes, u32 place) {
-    if (lanes >> place % 32 == 1) lw_costs[site].requests++, lw_costs[site].lanes += __builtin_popcount(lanes);
+    if (lanes >> place % 32 == 1)
+        lw_costs[site].requests++, lw_costs[site].lanes += __builtin_popcount(lanes);
 }
