@@ -1,4 +1,4 @@
-"""Behaviour that depends on how the cpu device interleaves a block's threads."""
+"""Behaviour that depends on how the cpu device lays out and interleaves a block's threads."""
 
 import numpy as np
 import pytest
@@ -41,3 +41,24 @@ def test_blocks_that_wait_for_later_blocks(cpu):
     seen = np.zeros(40, np.int32)
     lw.Module(source)["k"][40, 1](np.zeros(1, np.int32), seen)
     assert (seen == 40).all()
+
+
+def test_an_address_aligned_by_a_constant_expression(cpu):
+    source = """__global__ void k(int *out) {
+        extern __shared__ char bytes[];
+        int *words = (int *)(((size_t)(bytes + blockDim.x) + 15) & ~15);
+        words[threadIdx.x] = threadIdx.x;
+        __syncthreads();
+        out[threadIdx.x] = words[32 - threadIdx.x];
+    }"""
+    out = np.zeros(33, np.int32)
+    lw.Module(source)["k"][1, 33, None, 200](out)
+    assert out.tolist() == list(range(32, -1, -1))
+
+
+def test_a_function_that_forgets_to_return_its_value(cpu):
+    source = """__device__ int mark(int *out) { out[threadIdx.x] = 1; }
+    __global__ void k(int *out) { mark(out); }"""
+    out = np.zeros(8, np.int32)
+    lw.Module(source)["k"][1, 8](out)
+    assert out.all()

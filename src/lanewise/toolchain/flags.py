@@ -15,6 +15,7 @@ DEVICE_IR = (
     *("-fno-math-errno", "-ffp-contract=fast-honor-pragmas", "-D__LANEWISE_CPU__"),
     # Passing an unset variable is harmless on a GPU, and a store through null must fault.
     *("-Xclang", "-no-enable-noundef-analysis", "-fno-delete-null-pointer-checks"),
+    "-fno-strict-return",  # nvcc lets a function end without the value that it promised
     "-fno-discard-value-names",  # findings name the user's variables
     *("-Xclang", "-complex-range=improved"),  # in line, as there is no library to call
 )

@@ -102,7 +102,7 @@ def _compile(
         return Unit(code, b""), headers
 
     host.append("--cuda-host-only")
-    device = [*dialect, "--cuda-device-only", *flags.DEVICE_IR, "-fno-strict-return"]
+    device = [*dialect, "--cuda-device-only", *flags.DEVICE_IR]
     device += settings.device
     (scratch / "label").write_bytes(label.encode() + b"\0")
     with ThreadPoolExecutor(1) as helper:

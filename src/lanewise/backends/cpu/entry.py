@@ -29,7 +29,7 @@ _CAUSES = {
     "stack": "the call stack overflowed: the recursion is too deep",
     "split": "threads of one block disagree on reaching this barrier, because of a data race",
     "pointer": "a call through a pointer that holds no function of this type",
-    "unreachable": "the kernel reached undefined behaviour, such as a missing return value",
+    "unreachable": "the kernel reached code that was marked, or proved to be, unreachable",
 }
 
 

@@ -119,7 +119,7 @@ class FunctionLowering:
                 return [integer("i8", byte) for byte in value.value]
             return gather(value.type, [Constant(t, value.value) for t in flat_types(value.type)])
         if value not in self.parts:  # a symbol or a constant expression
-            with self.b.before(self.prologue, len(self.prologue.body) - 1):
+            with self.b.before(self.prologue):
                 made = (
                     [self.symbol(value)] if isinstance(value, Symbol) else self.instruction(value)
                 )
@@ -197,7 +197,7 @@ class FunctionLowering:
             count = known(inst.operands[0]) if operands else 1
             if count is None:
                 raise calls.unsupported(b, "a local array whose size is not a constant")
-            with b.before(self.prologue, len(self.prologue.body) - 1):
+            with b.before(self.prologue):
                 return [b.local(types.size(inst.element) * count)]
         pointer = operands[1 if op == "store" else 0][0]
         assert isinstance(pointer, Pointer)
