@@ -11,7 +11,8 @@ INTRODUCTION = """\
 # Built-ins of Python kernels
 
 Everything that a [Python kernel](python-kernels.md) can call without defining it. A name with no
-note means what it does in Python or NumPy. The functions of `operator` work too.
+note means what it does in Python or NumPy. The functions of `operator` work too, and so does
+`math.fma` from Python 3.13 on.
 `scripts/write_builtins_page.py` writes this page from the compiler's table.
 """
 
@@ -26,7 +27,7 @@ def spelled(target, builtin):
 def page():
     sections = {}
     for target, builtin in TABLE.items():
-        if builtin.section.title:
+        if builtin.section.title and builtin.name != "math.fma":  # the same page on every Python
             note = " ".join(builtin.doc.split())
             sections.setdefault(builtin.section, []).append((note, spelled(target, builtin)))
     lines = [INTRODUCTION]
