@@ -44,10 +44,16 @@ def test_importing_the_package_loads_no_compiler_or_driver():
     assert not loaded & {"numpy", "llvmlite", "cuda", "pyopencl", "rich", "typer"}
 
 
-def test_the_plugin_runs_a_users_test_on_each_device(pytester):
+@pytest.fixture(scope="module")
+def devices():
+    """Found before `pytester` starts, which unloads what a test imports; PyOpenCL then aborts."""
+    return lw.devices()
+
+
+def test_the_plugin_runs_a_users_test_on_each_device(devices, pytester):
     pytester.makepyfile("""
         import lanewise as lw
         def test_it(lanewise_device):
             assert lw.to_device([1]).device is lanewise_device
     """)
-    pytester.runpytest_subprocess().assert_outcomes(passed=len(lw.devices()))
+    pytester.runpytest().assert_outcomes(passed=len(devices))

@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from portable import kernels
 
 import lanewise as lw
+from lanewise.runtime import interop
 
 
 class Foreign:
@@ -36,6 +37,14 @@ def test_a_foreign_host_array_goes_straight_into_a_kernel(device):
     data = np.zeros(8, np.int32)
     kernels(device)["increment"][1, 8](Foreign(data), 8)
     assert_array_equal(data, 1)
+
+
+def test_a_scalar_or_a_class_that_speaks_dlpack_is_no_array():
+    class Scalar(np.float32):  # as NumPy's own are from 2.6 on
+        __dlpack_device__ = np.zeros(1).__dlpack_device__
+
+    for thing in (Scalar, Scalar(1)):
+        assert not interop.is_foreign(thing)
 
 
 def test_a_shared_read_only_array_is_not_written(cpu):
