@@ -145,13 +145,15 @@ def test_the_last_block_sees_the_others_results(cuda_c_device):
     assert each_thread(body, 200, grid=200, before=before)[0] == sum(range(200)) - 1
 
 
-def test_a_warp_meets_again_after_a_grid_stride_loop(cuda_c_device):
+@pytest.mark.parametrize("carried", [True, False])
+def test_a_warp_meets_again_after_a_grid_stride_loop(cuda_c_device, carried):
     source = """__global__ void k(int *values, int *sums, int n) {
-        int first = blockIdx.x * blockDim.x + threadIdx.x, sum = 0;
-        for (int i = first; i < n; i += gridDim.x * blockDim.x) sum += values[i]++;
+        int first = blockIdx.x * blockDim.x + threadIdx.x, sum = 1;
+        for (int i = first; i < n; i += gridDim.x * blockDim.x) BODY;
+        sum += __popc(__ballot_sync(~0u, first % 2));
         for (int by = 16; by; by /= 2) sum += __shfl_down_sync(~0u, sum, by);
         if (first % 32 == 0) sums[first / 32] = sum;
-    }"""
+    }""".replace("BODY", "sum += values[i]" if carried else "values[i] *= 3")
     i, sums = np.arange(5000), np.zeros(24, np.int32)  # one warp's lanes make 6 trips or 7
     kernel(source)[3, 256](i.astype(np.int32), sums, i.size)
-    assert sums.tolist() == np.bincount(i % 768 // 32, i).tolist()
+    assert sums.tolist() == (32 * 17 + np.bincount(i % 768 // 32, i * carried)).tolist()
