@@ -103,8 +103,14 @@ def compiling() -> str:
 def draw(results: Results, path: Path) -> None:
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "lanewise", "font.size": 9})
     by_suite = results.suites()
-    figure, axes = plt.subplots(2, 2, figsize=(9, 6.5), sharex=True, layout="constrained")
-    for panel, (suite, rows) in zip(axes.flat, by_suite.items(), strict=True):
+    height = -(-len(by_suite) // 2)
+    figure, axes = plt.subplots(
+        height, 2, figsize=(9, 3.2 * height), sharex=True, layout="constrained"
+    )
+    for spare in axes.flat[len(by_suite) :]:
+        spare.remove()
+    for panel, (suite, rows) in zip(axes.flat, by_suite.items(), strict=False):
+        panel.tick_params(labelbottom=True)
         ratios, names = zip(
             *sorted((r.speedup(MAIN, results.peers), r.kernel) for r in rows), strict=True
         )

@@ -1,1 +1,1 @@
-"""Ordinary kernels from many fields: the first of three batches."""
+"""Ordinary kernels from many fields."""

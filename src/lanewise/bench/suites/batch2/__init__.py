@@ -1,1 +1,1 @@
-"""Ordinary kernels from many fields: the second of three batches."""
+"""Ordinary kernels from many fields."""

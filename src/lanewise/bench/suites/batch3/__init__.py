@@ -1,1 +1,1 @@
-"""Ordinary kernels from many fields: the third batch, which the compiler was never tuned on."""
+"""Ordinary kernels from many fields."""
