@@ -52,3 +52,13 @@ KERNEL barriers_on_both_sides(int *a) {
     if (threadIdx.x < 64) { a[0] = 1; __syncthreads(); a[2] = a[1]; }
     else { a[1] = 1; __syncthreads(); a[3] *= a[0]; }
 }
+
+__device__ void both(float x, float *s, float *c) { *s = sinf(x) * logf(x), *c = cosf(x) * expf(x); }
+
+// block 128: scattered 0
+KERNEL calls_are_inlined(float *a) {
+    float s, c;
+    both(a[threadIdx.x], &s, &c);
+    if (__builtin_expect(s > c, 0)) both(s, &s, &c);
+    a[threadIdx.x] = s + c;
+}

@@ -50,11 +50,14 @@ class Plan(NamedTuple):
     @property
     def improvable(self) -> bool:
         """Whether constants could help much, by shaping addresses or freeing local arrays."""
-        shapes = (shape for each in self.shapes for shape in each.shapes.values())
+        shapes = (pair for each in self.shapes for pair in each.shapes.items())
         return (
             self.layout.lanes == 1
             or self.lanewise > 0.1 * self.cycles
-            or any(shape.test is Test.QUOTIENT for shape in shapes)
+            or any(
+                s.test is Test.QUOTIENT or (s.test is Test.LANES and i.op == "and")
+                for i, s in shapes
+            )
             or any(inst.op == "local" for region in self.regions for inst in region.flow.home)
         )
 

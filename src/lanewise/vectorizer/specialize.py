@@ -18,7 +18,8 @@ import llvmlite.binding as llvm
 
 from lanewise.errors import CompileError
 from lanewise.ir.model import Function
-from lanewise.vectorizer import abi, limits, target
+from lanewise.vectorizer import abi, target
+from lanewise.vectorizer.inlining import force_inlining
 from lanewise.vectorizer.layout import Dim3, block_limit
 
 _INLINE_THRESHOLD = 20_000
@@ -30,7 +31,7 @@ _SYNCHRONIZES = re.compile(r"__lw_(?:barrier|syncwarp|shuffle|ballot)|^ +fence "
 
 def specialize(ir: str, kernel: str, block: Dim3, huge: bool, *, optimize: bool = True) -> str:
     target.initialize()
-    limits.check_inlined(ir, kernel)
+    ir = force_inlining(ir, kernel)
     ir = _EMPTY_ASSEMBLY.sub('  fence syncscope("singlethread") seq_cst', ir)
     ir = _define_primitives(ir, block, huge)
     ir = re.sub(r"^attributes .*", lambda m: _STAYS_A_CALL.sub("", m[0]), ir, flags=re.MULTILINE)

@@ -13,6 +13,7 @@ from lanewise.vectorizer.emit.prefetch import prefetch
 from lanewise.vectorizer.emit.writer import NONTEMPORAL, TRUE, Reg
 from lanewise.vectorizer.patterns import Pattern
 
+Source = tuple[int, int]
 _UNCACHEABLE = 16 << 20  # bytes
 
 
@@ -59,7 +60,7 @@ def _store_rows(access: Access, values: list[Reg]) -> None:
     w.choose(fits, inside, lambda: access.slowly(values))
 
 
-def _sources(access: Access) -> dict[int, tuple[int, int]]:
+def _sources(access: Access) -> dict[int, Source]:
     """For each element of a row's span that is stored to: its value and its lane."""
     offsets, least = access.shape.offsets, access.shape.span[0]
     return {
@@ -141,12 +142,16 @@ def _store_wide(access: Access, values: list[Reg], mask: Reg, streaming: bool) -
     return []
 
 
+def _real_or_last(last: Source | None, place: Source | None) -> Source | None:
+    return place or last
+
+
 def _arrange(access: Access, columns: list[Reg], active: Reg) -> tuple[Reg, Reg]:
     """A row's values and mask, in the order of memory."""
     w, length, sources = access.w, access.lanes.length, _sources(access)
     extent = max(sources) + 1
     places = [sources.get(i) for i in range(round_up(extent, min(power_of_two(extent), length)))]
-    filled = accumulate(places, lambda last, place: place or last)  # gaps draw on no other register
+    filled = accumulate(places, _real_or_last)  # gaps draw on no other register
     data = w.shuffle(
         w.concatenate(columns), [i * length + lane for i, lane in filter(None, filled)]
     )
