@@ -70,6 +70,11 @@ def has_effect(inst: Instruction) -> bool:
     return inst.op not in _REMOVABLE and "pure" not in inst.flags
 
 
+def needs_its_warp(inst: Instruction) -> bool:
+    """Whether it counts on a warp's lock step, as old code does through `volatile`."""
+    return inst.op in COLLECTIVES or "volatile" in inst.flags
+
+
 def tidy(function: Function) -> None:
     ssa.tidy(function, has_effect)
 

@@ -121,7 +121,7 @@ class Compilation:
         request, (kernel, *callees) = self.request, functions
         waits.mark_polling_calls(functions)
         waits.require_lock_step(functions)
-        warps = prints or waits.needs_warps(kernel)
+        warps = prints or any(map(ops.needs_its_warp, kernel.instructions()))
         alone = not (warps or request.huge or any(map(waits.cooperates, functions)))
         spare = ssa.clone(kernel) if alone else None
         plan = self.plan(kernel, request.block, warps)

@@ -4,7 +4,8 @@ Requires closed loops, and the shapes of a whole block. A region is a function t
 *cut* and ends in `ret`, or in `suspend` at another. What lives across a cut is recomputed if it
 follows from thread ids, kept as one scalar if the block agrees on it, and otherwise spilled.
 
-Where only some threads reach a barrier, the others stop at an extra cut where they will rejoin.
+Where only some threads reach a barrier, the others stop at an extra cut where they will rejoin,
+if a barrier or a warp collective lies ahead of them.
 The earliest cut with waiting threads runs next, which keeps the block in step.
 """
 
@@ -100,7 +101,8 @@ class _Splitter:
     def cut(self) -> None:
         flow, schedule = self.shapes.flow, self.shapes.schedule
         stops = [b for b in flow.order if any(inst.op in ops.BARRIERS for inst in b.body)]
-        leading = closure(stops, flow.predecessors.__getitem__)
+        meetings = [b for b in flow.order if any(map(ops.needs_its_warp, b.body))]
+        leading = closure(stops + meetings, flow.predecessors.__getitem__)
         rejoins = {waiter for b in stops for waiter in schedule.pending[b] if waiter in leading}
         counts = {loop: trips(loop) for loop in flow.loops}
         for block in flow.order:

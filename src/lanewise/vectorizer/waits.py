@@ -33,11 +33,6 @@ def require_lock_step(functions: list[Function]) -> None:
             raise NeedsFibers("a loop waits for another thread")
 
 
-def needs_warps(kernel: Function) -> bool:
-    """Whether a vector must be exactly a warp. Old code relies on lock step through `volatile`."""
-    return any(i.op in ops.COLLECTIVES or "volatile" in i.flags for i in kernel.instructions())
-
-
 def cooperates(function: Function) -> bool:
     return any(i.op in ops.BARRIERS or i.op == "shared" for i in function.instructions())
 

@@ -113,9 +113,6 @@ class Access:
         scalar = self.pattern is Pattern.SCALAR
         self.check(scalar=scalar)
         offset = lanes.first(self.offset) if scalar else lanes.vector(self.offset)
-        if self.inst.op == "load" and not scalar and not self.masked_gather:
-            start = w.binary("sub", constant("i64", 0), self.bounds()[0])
-            offset = w.select(lanes.mask, offset, w.splat(start, lanes.count))
         if self.unit:
             lane = lanes.leader() if scalar else sequence("i64", range(lanes.count))
             whole = w.binary("mul", w.binary("and", offset, -self.unit), lanes.count)
@@ -124,15 +121,6 @@ class Access:
             )
             offset = w.binary("add", whole, within)
         return w.offset(self.base(), offset)
-
-    @property
-    def masked_gather(self) -> bool:
-        """Otherwise idle lanes read the allocation's first element, sparing a branch a lane."""
-        lanes = self.lanes
-        known = lanes.unit.boundscheck and all(
-            lanes.shapes[v].uniform for v in self.inst.operands[:2]
-        )
-        return lanes.unit.target.gathers(self.step) or not known
 
     def across(self) -> Reg:
         """The checked address of one element of every lane's copy of a local array."""

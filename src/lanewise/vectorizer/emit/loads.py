@@ -25,7 +25,7 @@ def load(lanes: Lanes, inst: Instruction) -> None:
         results = [w.load(element, lanes.count, access.across())]
     elif pattern is Pattern.SCATTERED:
         at = access.address()
-        results = [_gather(access, w.offset(at, d), access.masked_gather) for d in distances]
+        results = [_gather(access, w.offset(at, d)) for d in distances]
     elif pattern is Pattern.TABLE:
         results = [load_from_table(access)]
     elif pattern is Pattern.WALKING:
@@ -42,11 +42,29 @@ def load(lanes: Lanes, inst: Instruction) -> None:
     lanes.define(inst, [[result] for result in results])
 
 
-def _gather(access: Access, addresses: Reg, masked: bool) -> Reg:
-    mask = access.lanes.mask if masked else access.lanes.mask.constant(1)
-    idle = constant(access.element, 0, mask.lanes)
-    call = f"call {idle.type} @llvm.masked.gather({addresses}, {mask}, {idle})"
-    return access.w.new(access.element, mask.lanes, call)
+def _gather(access: Access, addresses: Reg) -> Reg:
+    lanes, w, element = access.lanes, access.w, access.element
+
+    def gather(element: str, addresses: Reg, mask: Reg) -> Reg:
+        idle = constant(element, 0, lanes.count)
+        return w.new(
+            element,
+            lanes.count,
+            f"call {idle.type} @llvm.masked.gather({addresses}, {mask}, {idle})",
+        )
+
+    if lanes.unit.target.gathers(access.step):
+        return gather(element, addresses, lanes.mask)
+    if lanes.unit.target.gathers(4) and access.step == 1:  # the word round a byte is on its page
+        numbers = w.convert("ptrtoint", addresses, "i64")
+        words = gather(
+            "i32", w.convert("inttoptr", w.binary("and", numbers, -4), "ptr"), lanes.mask
+        )
+        shifts = w.binary("shl", w.binary("and", w.resize(numbers, "i32"), 3), 3)
+        return w.resize(w.binary("lshr", words, shifts), element)
+    # Idle lanes read what the first running lane does, which spares a branch for each lane.
+    leading = w.splat(w.extract(addresses, lanes.leader()), lanes.count)
+    return gather(element, w.select(lanes.mask, addresses, leading), lanes.mask.constant(1))
 
 
 def _load_rows(access: Access) -> None:
