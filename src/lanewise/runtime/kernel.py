@@ -68,7 +68,7 @@ class Kernel(ABC):
             key = configuration
         except TypeError:  # a list, which cannot be a key
             key = None
-        launch = _Configured(self, key, configuration).launch
+        launch = _Configured(self, key, configuration).call
         if key is not None:
             if len(self._launches) >= _MAX_CONFIGURATIONS:
                 self._launches.clear()
@@ -117,6 +117,11 @@ class _Configured:
         self.shared_bytes = as_dim3("shared memory size", (shared_bytes,), least=0)[0]
         self.variant = kernel.variant(self.grid, self.block, self.shared_bytes)
         self._ready: dict[tuple[Device, Types, bool], _Ready] = {}
+        self._quickest: Callable[..., None] | None = None
+
+    def call(self, *given: Any) -> None:
+        """What `kernel[grid, block]` gives at first, and so what a caller who keeps that has."""
+        (self._quickest or self.launch)(*given)
 
     def launch(self, *given: Any) -> None:
         arguments, foreign = import_foreign(given)
@@ -150,8 +155,10 @@ class _Configured:
             ready.backend.run(*packed)
             self._finish(stream, arguments, foreign)
             hosts.download(ready.written, self.kernel.name, launcher.specialization.names)
-            if not (hosts or foreign or stream.external) and self.key is not None:
-                self.kernel._launches[self.key] = ready.launch
+            if not (hosts or foreign or stream.external):
+                self._quickest = ready.launch
+                if self.key is not None:
+                    self.kernel._launches[self.key] = ready.launch
 
     def _finish(self, stream: Stream, arguments: list[Any], foreign: list[Any]) -> None:
         if stream.device.backend.is_host:

@@ -35,7 +35,7 @@ class Tiers:
     def launcher(
         self, general: Launch, last_time: Callable[[], int], special: Callable[[Constants], Launch]
     ) -> Launch:
-        """`last_time` tells how many nanoseconds the latest launch took."""
+        """`last_time` tells how many nanoseconds the latest launch would take one core."""
         launches: dict[Constants, Launch] = {}
 
         def launch(arguments: bytes) -> None:

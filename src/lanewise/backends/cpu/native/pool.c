@@ -6,6 +6,7 @@ enum { SPIN_NS = 200000, WORTH_SHARING_NS = 6000, WORTH_WAKING_NS = 40000, STUCK
 static struct {
     LINE u64 generation;
     Launch *launch;
+    u64 wanted;  // workers, the caller included
     LINE u64 inside;  // workers that may be looking at `launch`
     LINE u64 taken, sleepers, workers;
     u64 mutex[16], wake[16];
@@ -81,26 +82,29 @@ static u64 run_line(Context *c, u64 first, u64 most) {
     return most;
 }
 
-static void share(Launch *, int wake);
+static void share(Launch *, u64 workers, int wake);
 
 static void run_blocks(Context *c) {
     Launch *l = c->launch;
     for (u64 first, count; (count = claim(c, &first));) {
+        u64 began = c->leads ? now() : 0, claimed = count;
         for (u64 done; count && !LOAD(l->stop); first += done, count -= done) done = run_line(c, first, count);
-        if (c->began && now() - c->began > WORTH_WAKING_NS) share(l, 1), c->began = 0;
+        if (!c->leads) continue;
+        l->led_blocks += claimed, l->led_nanoseconds += now() - began;
+        // A launch that was expected to be short gets all the help there is if it runs long.
+        if (!l->helped && l->led_nanoseconds > WORTH_WAKING_NS) l->helped = 1, share(l, l->plan->workers, 1);
     }
 }
 
 static void run_blocks_and_leave(Context *c) { run_blocks(c), go_home(c); }
 
-// `began` is when a launch that was expected to be short started; it gets help if it runs long.
-static void work(Launch *l, u64 queue, u64 began) {
+static void work(Launch *l, u64 queue, int leads) {
     Plan *plan = l->plan;
     Context *c = trade(0);
     if (c && reserve(&c->memory, plan->dynamic_start + plan->dynamic_size + plan->slack) &&
         reserve(&c->stacks, plan->stack_size * (plan->fibers ? plan->fibers : 1) + plan->stack_reserve)) {
         __builtin_memcpy(&c->grid0, &plan->grid0, (&plan->dynamic_size + 1 - &plan->grid0) * sizeof(u64));
-        c->launch = l, c->queue = queue, c->began = began, c->stack_size = plan->stack_size;
+        c->launch = l, c->queue = queue, c->leads = leads, c->stack_size = plan->stack_size;
         c->shared = c->memory.start, c->arguments = l->arguments, c->stop_flag = (u64)&l->stop;
         c->stack_limit = c->stacks.start + plan->stack_reserve;
         if (plan->fibers) run_blocks(c);
@@ -123,6 +127,7 @@ static void *worker(void *number) {
                 began = now();
             }
         seen = LOAD(pool.generation);
+        if ((u64)number >= LOAD(pool.wanted)) continue;
         ADD(pool.inside, 1);
         Launch *l = LOAD(pool.launch);
         if (l && (u64)number < l->plan->workers) work(l, (u64)number, 0);
@@ -136,13 +141,11 @@ static int start_thread(void *(*function)(void *), void *argument) {
 }
 
 // Offers a launch to the pool, unless another thread's launch has it.
-static void share(Launch *l, int wake) {
-    if (LOAD(pool.launch) != l) {
-        if (__atomic_exchange_n(&pool.taken, 1, __ATOMIC_SEQ_CST)) return;
-        while (pool.workers + 1 < l->plan->workers && start_thread(worker, (void *)(pool.workers + 1))) pool.workers++;
-        STORE(pool.launch, l);
-        ADD(pool.generation, 1);
-    }
+static void share(Launch *l, u64 workers, int wake) {
+    if (LOAD(pool.launch) != l && __atomic_exchange_n(&pool.taken, 1, __ATOMIC_SEQ_CST)) return;
+    while (pool.workers + 1 < workers && start_thread(worker, (void *)(pool.workers + 1))) pool.workers++;
+    STORE(pool.wanted, workers), STORE(pool.launch, l);
+    ADD(pool.generation, 1);
     if (wake && LOAD(pool.sleepers)) {
         pthread_mutex_lock(pool.mutex);
         pthread_cond_broadcast(pool.wake);
@@ -191,18 +194,19 @@ long long lw_launch(Plan *plan, u64 arguments, int may_interrupt) {
     Launch l;
     l.plan = plan, l.arguments = arguments, l.blocks = plan->blocks0 * plan->blocks1 * plan->blocks2;
     l.stop = l.status = l.helpers = l.last_helper = l.last_next = 0;
-    u64 expected = plan->nanoseconds, began = now(), workers = l.blocks > 1 ? plan->workers : 1;
+    u64 expected = plan->nanoseconds, most = plan->workers < l.blocks ? plan->workers : l.blocks;
+    u64 workers = expected / WORTH_SHARING_NS < most ? expected / WORTH_SHARING_NS + 1 : most;
+    l.led_blocks = l.led_nanoseconds = 0, l.helped = most == 1 || (workers == most && expected >= WORTH_WAKING_NS);
     // Fibers may wait for earlier blocks, so theirs start strictly in order.
-    l.queue_count = plan->fibers || expected < WORTH_SHARING_NS ? 1 : workers;
-    l.chunk = plan->fibers ? 1 : l.blocks / (workers * (expected < WORTH_WAKING_NS ? 2 : 32)) + 1;
+    l.queue_count = plan->fibers ? 1 : workers;
+    l.chunk = plan->fibers ? 1 : l.blocks / (expected < WORTH_WAKING_NS ? 4 * workers : 32 * most) + 1;
     for (u64 i = 0, each = (l.blocks - 1) / l.queue_count + 1; i < l.queue_count; i++)
         l.queues[i].next = i * each, l.queues[i].end = (i + 1) * each < l.blocks ? (i + 1) * each : l.blocks;
     if (ADD(batch.launches, 1)) wait_for_zero(&batch.held);
     if (may_interrupt) catch_interrupts(), STORE(interruptible, &l);
-    if (workers > 1 && expected >= WORTH_SHARING_NS) share(&l, expected >= WORTH_WAKING_NS || began - LOAD(last_end) < WORTH_WAKING_NS);
-    work(&l, 0, workers > 1 && expected < WORTH_WAKING_NS ? began : 0);
-    int shared = LOAD(pool.launch) == &l;
-    if (shared) {
+    if (workers > 1) share(&l, workers, expected >= WORTH_WAKING_NS || now() - LOAD(last_end) < WORTH_WAKING_NS);
+    work(&l, 0, 1);
+    if (LOAD(pool.launch) == &l) {
         STORE(pool.launch, 0);
         wait_for_zero(&pool.inside);
         STORE(pool.taken, 0);
@@ -210,6 +214,8 @@ long long lw_launch(Plan *plan, u64 arguments, int may_interrupt) {
     wait_for_zero(&l.helpers);
     ADD(batch.launches, -1);
     if (may_interrupt) STORE(interruptible, 0);
-    plan->nanoseconds = ((last_end = now()) - began) * (shared ? 2 : 1);
+    // What one core would take. Leaving out the cost of sharing lets a short launch stop sharing.
+    plan->nanoseconds = l.led_blocks ? (double)l.led_nanoseconds * l.blocks / l.led_blocks : expected / 2;
+    if (most > 1) STORE(last_end, now());
     return l.status;
 }
