@@ -80,6 +80,17 @@ class Buffer(ABC):
         """The pool lends out the first `nbytes`, or with None has taken the buffer back."""
 
 
+class OwnedBuffer(Buffer):
+    """Memory at a known address, which `owner` keeps alive."""
+
+    address: int
+
+    def __init__(self, address: int, nbytes: int, owner: object) -> None:
+        self.address = address
+        self.nbytes = nbytes
+        self._owner = owner
+
+
 class Place(NamedTuple):
     """One side of a copy. A pitch counts only if the extent has several rows or slices.
 

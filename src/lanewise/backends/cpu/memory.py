@@ -6,7 +6,16 @@ import time
 import numpy as np
 
 from lanewise.backends.cpu import allocations
-from lanewise.backends.interface import Buffer, Bytes, Extent, Marker, Place, Queue, Window
+from lanewise.backends.interface import (
+    Buffer,
+    Bytes,
+    Extent,
+    Marker,
+    OwnedBuffer,
+    Place,
+    Queue,
+    Window,
+)
 from lanewise.backends.watching import watchers
 from lanewise.errors import OutOfMemory
 
@@ -15,16 +24,10 @@ _ALIGNMENT = 512  # as on a GPU, where pitched rows rely on it
 pack_pointer = struct.Struct("3Q").pack  # the address, its allocation's start, and that one's size
 
 
-class HostBuffer(Buffer):
+class HostBuffer(OwnedBuffer):
     """Memory that kernels may reach, up to the size that was asked for."""
 
-    address: int
-
-    def __init__(self, address: int, nbytes: int, owner: object) -> None:
-        self.address = address
-        self.nbytes = nbytes
-        self._owner = owner
-        self._used: int | None = None
+    _used: int | None = None
 
     @classmethod
     def allocate(cls, nbytes: int) -> "HostBuffer":

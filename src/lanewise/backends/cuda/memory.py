@@ -6,20 +6,13 @@ import numpy as np
 from cuda.bindings import driver as cu
 
 from lanewise.backends.cuda.context import Context
-from lanewise.backends.interface import Buffer, Bytes, Window
+from lanewise.backends.interface import Buffer, Bytes, OwnedBuffer, Window
 
 pack_pointer = struct.Struct("Q").pack
 
 
-class Addressed(Buffer):
-    """Memory that `owner` keeps alive."""
-
-    address: int
-
-    def __init__(self, address: int, nbytes: int, owner: object) -> None:
-        self.address = address
-        self.nbytes = nbytes
-        self._owner = owner
+class Addressed(OwnedBuffer):
+    """Memory that the GPU can reach."""
 
     def pointer(self, offset: int) -> bytes:
         return pack_pointer(self.address + offset)
