@@ -64,11 +64,18 @@ def scratch() -> Iterator[Path]:
     """A private folder for a compiler's files: in memory, if the disk is full or read-only."""
     import tempfile
 
-    place = "/dev/shm" if has_room("/dev/shm", _ROOM // 8) else None
-    with contextlib.suppress(OSError):
-        place = None if has_room(tempfile.gettempdir()) else place
-    with tempfile.TemporaryDirectory(prefix="lanewise-", dir=place) as folder:
+    with tempfile.TemporaryDirectory(prefix="lanewise-", dir=scratch_place()) as folder:
         yield Path(folder)
+
+
+def scratch_place() -> str | None:
+    """Where to make temporary files, if not in the usual folder."""
+    import tempfile
+
+    with contextlib.suppress(OSError):
+        if has_room(tempfile.gettempdir()):
+            return None
+    return "/dev/shm" if has_room("/dev/shm", _ROOM // 8) else None
 
 
 def has_room(folder: str | Path, nbytes: int = _ROOM) -> bool:

@@ -1,6 +1,7 @@
 // Faults of host code, marked as in the corpus. With an argument it aborts half-way.
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct Job { float *data; };
 
@@ -15,6 +16,30 @@ __global__ void clear_row(float *row) { row[threadIdx.x] = 0; }  // finds: out-o
 __global__ void one_based(float *data) { data[threadIdx.x + 1] += 1; }  // finds: uninitialized
 
 __global__ void strided(float *data) { data[32 * threadIdx.x] += 1; }
+
+__global__ void number(int *data) { data[threadIdx.x] = threadIdx.x; }
+
+__constant__ int table[8];
+
+void misuse_the_api() {
+    int on_host[64], *counts, *more, sum = 0;
+    Job *job;
+    cudaMalloc(&counts, sizeof on_host);
+    cudaMalloc(&more, sizeof on_host);
+    cudaMalloc(&job, sizeof *job);
+    number<<<1, 2048>>>(counts);  // finds: refused
+    number<<<1, 48>>>(counts);
+    cudaMemcpy(on_host, counts, 48 * sizeof(int), cudaMemcpyDeviceToHost);
+    cudaMemcpy(on_host, counts, sizeof on_host, cudaMemcpyDeviceToHost);  // finds: short-result
+    cudaMemcpy(on_host, counts, sizeof on_host, cudaMemcpyHostToDevice);  // finds: refused
+    cudaMemcpy(on_host, counts + 1, sizeof on_host, cudaMemcpyDeviceToHost);  // finds: refused
+    cudaMemcpyToSymbol(table, on_host, sizeof on_host);  // finds: refused
+    for (int *p = on_host; p; p = p == counts ? nullptr : counts)
+        for (int i = 0; i < 48; i++) sum += p[i];  // finds: device-pointer
+    job->data = nullptr;  // finds: device-pointer
+    memcpy(more + 1, &sum, sizeof sum);  // finds: device-pointer
+    cudaFree(counts), cudaFree(more), cudaFree(job);
+}
 
 int main(int argc, char **) {
     float on_stack[32] = {}, *on_heap = (float *)malloc(128), *first, *second, *image, *managed;
@@ -42,4 +67,5 @@ int main(int argc, char **) {
     cudaMallocPitch(&image, &pitch, 100, 2);
     clear_row<<<1, 32>>>(image);
     cudaFree(image);
+    misuse_the_api();
 }

@@ -45,8 +45,8 @@ def test_a_program_has_all_its_faults_reported_in_one_run():
 def test_findings_outlive_a_crash():
     done = lanewise("check", PROGRAM, "--", "abort")
     assert done.returncode == 1
-    assert f"{PROGRAM}:15: error: read of `data` where nothing has written" in done.stderr
-    assert f"allocated at {PROGRAM}:24" in done.stderr
+    assert f"{PROGRAM}:16: error: read of `data` where nothing has written" in done.stderr
+    assert f"allocated at {PROGRAM}:49" in done.stderr
 
 
 @whole_programs

@@ -53,8 +53,8 @@ def cases(pattern):
                 case = Case(path, head[1], re.findall(r"(\w+)(?:,|$)", head[2]), launch, marks)
                 yield pytest.param(case, id=f"{path.name}-{case.name}")
                 marks, launch = set(), {}
-            if mark := re.search(r"finds: ([\w-]+)", line):
-                (case.marks if case else marks).add((number, mark[1]))
+            for kind in re.findall(r"finds: ([\w-]+)", line):
+                (case.marks if case else marks).add((number, kind))
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import sys
 
 import pytest
 
@@ -181,7 +182,8 @@ def test_a_library_of_the_user(run, tmp_path):
     [
         ([], "source files"),
         (["absent.cu"], "no file absent.cu"),
-        ([__file__], "not a .cu"),
+        ([__file__], "needs no command"),
+        ([sys.executable], "not a .cu"),
         (["-x", "cu", __file__, "100"], "after --"),
         (["-n", "5"], "unknown option -n"),
         (["-I"], "needs a value"),

@@ -66,15 +66,16 @@ class Check(Session):
 
     def take_errors(self) -> list[Finding]:
         """The errors that have not been raised already. The check then starts afresh."""
-        errors = [f for f in self.findings if f.severity == "error" and not f.raised]
-        self._found = Findings()
+        errors, self._found = self._unraised_errors(), Findings()
         return errors
+
+    def _unraised_errors(self) -> list[Finding]:
+        return [f for f in self.findings if f.severity == "error" and not f.raised]
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         super().__exit__(kind, error, traceback)
         self.resume()
-        errors = [f for f in self.findings if f.severity == "error" and not f.raised]
-        if errors and self.raises:
+        if self.raises and (errors := self._unraised_errors()):
             if error is None:
                 raise CheckFailed(errors)
             error.add_note(f"\nlanewise.check() found {CheckFailed(errors)}")

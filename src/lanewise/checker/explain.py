@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from lanewise.backends.cpu.allocations import ONE_BASED
 from lanewise.checker.cures import cure
 from lanewise.checker.findings import Finding, Kind, Place
 from lanewise.checker.memory import Allocation, Allocations
@@ -15,7 +16,6 @@ from lanewise.errors import Index3
 from lanewise.ir.types import signed
 
 _PAGES = 1 << 20  # bytes that an index may plausibly add to a pointer
-_ONE_BASED = 16  # bytes that an argument may point before its allocation
 _NEAR = 64  # bytes: a loaded pointer further than this from any allocation is not the device's
 _BETWEEN = ("two threads of one warp", "two warps of one block", "two blocks")
 _ATOMIC = (Access.UPDATE, Access.POLL)
@@ -30,6 +30,10 @@ class Memory(NamedTuple):
     size: int
     space: str = "global"
     known: Allocation | None = None
+
+    @classmethod
+    def of(cls, known: Allocation) -> "Memory":
+        return cls(None, "an allocation", known.address, known.nbytes, known=known)
 
     def at(self, address: int) -> str:
         made = self.known and self.known.made_at
@@ -60,20 +64,22 @@ class Explainer:
     def findings(self, reports: list[Any]) -> Iterator[Finding]:
         """Leaves out what merely follows from another finding of the launch."""
         self.reports = sorted(reports, key=lambda r: (r.fault, -r.size * (r.fault == Fault.RACE)))
-        blamed: set[tuple[str, int]] = set()
-        outside: set[tuple[str, int]] = set()
+        raced: set[tuple[Line, bool]] = set()  # with whether the memory is shared
+        outside: set[Line] = set()
         for report in self.reports:
             if report.fault == Fault.RACE:
-                blamed |= {self.site(report.site)[:2], self.site(report.other_site)[:2]}
+                sides = report.site, report.other_site
+                raced |= {(self.site(side)[:2], self.is_shared(report)) for side in sides}
         torn = any(r.fault in (Fault.OTHER_BARRIER, Fault.SKIPPED_BARRIER) for r in reports)
         for report in self.reports:
             fault, lines = Fault(report.fault), {self.site(report.site)[:2]}
             if fault == Fault.RACE:
                 lines.add(self.site(report.other_site)[:2])
             may_follow = fault in (Fault.SUBSCRIPT, Fault.UNWRITTEN, Fault.RACE)
-            follows = may_follow and bool(lines & outside)
+            follows = may_follow and lines <= outside
             if fault == Fault.UNWRITTEN and self.site(report.site).action != "shuffle":
-                follows |= bool(lines & blamed) or (torn and self.is_shared(report))
+                shared = self.is_shared(report)
+                follows |= (self.site(report.site)[:2], shared) in raced or (torn and shared)
             if fault in (Fault.OUTSIDE, Fault.SUBSCRIPT) and not follows:
                 outside |= lines
             if not follows:
@@ -118,7 +124,7 @@ class Explainer:
             chosen = next((a for a in holders if a.name == site.variable), holders[0])
             return Memory(chosen.name, f"`{chosen.name}`", chosen.start, chosen.size, known=known)
         if known:
-            return Memory(None, "an allocation", known.address, known.nbytes, known=known)
+            return Memory.of(known)
         if site.variable in self.code.notes["locals"]:
             title = f"local array `{site.variable}`"
             return Memory(site.variable, title, report.start, report.size, "local")
@@ -166,7 +172,7 @@ class Explainer:
         found = min(
             near, key=lambda a: (a.name != wanted, abs(a.address - report.address)), default=None
         )
-        inside = found and found.start and -_ONE_BASED <= found.address - found.start <= found.size
+        inside = found and found.start and -ONE_BASED <= found.address - found.start <= found.size
         return None if inside else found
 
     def _stray(self, report: Any) -> Finding:
@@ -199,7 +205,7 @@ class Explainer:
     def _freed(self, report: Any) -> Finding:
         memory = self.memory(report)
         if (known := self.allocations.find(report.address)) and known is not memory.known:
-            memory = Memory(None, "an allocation", known.address, known.nbytes, known=known)
+            memory = Memory.of(known)
         message = f"{self.site(report.site).action} of {memory.title} after it was freed"
         found = self.about("use-after-free", message, report, memory, "freed")
         if not (known and known.freed_at):

@@ -13,11 +13,14 @@ Kind = Literal[
     "double-free",
     "bad-free",
     "host-pointer",
+    "device-pointer",
+    "refused",
     "uninitialized",
     "race",
     "barrier",
     "mask",
     "fault",
+    "short-result",
     "leak",
     "limit",
 ]
@@ -58,7 +61,7 @@ class Finding:
     @property
     def severity(self) -> Literal["error", "note"]:
         """Only errors fail a run."""
-        return "note" if self.kind in ("leak", "limit") else "error"
+        return "note" if self.kind in ("short-result", "leak", "limit") else "error"
 
     @property
     def file(self) -> str | None:

@@ -16,7 +16,7 @@ from functools import reduce
 from lanewise.checker import native, prepare
 from lanewise.checker.native import Access, Trait
 from lanewise.checker.origins import Alignments, Origin, Probes
-from lanewise.checker.roles import Roles, allocations, is_computed
+from lanewise.checker.roles import Roles, allocations, is_computed, size_of
 from lanewise.ir import ssa, types
 from lanewise.ir.flow import closure
 from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer, known
@@ -34,10 +34,6 @@ _QUICK = {(False, 1, "store"): "_byte"}  # quick.c's functions, by whether the m
 _QUICK |= {(False, 4, op): "_word" for op in ops.ACCESSES}
 _QUICK |= {(True, 4, op): "_shared" for op in ops.ACCESSES}
 _COLLECTIVES = {"syncwarp": "warp sync", "shuffle": "shuffle", "ballot": "vote", "match": "match"}
-
-
-def _size(access: Instruction) -> int:
-    return types.size(ops.accessed(access)[0])
 
 
 def _new_bits(store: Instruction) -> Value:
@@ -88,7 +84,7 @@ class Instrumenter:
         for inst in self.roles.home:
             for position, array in enumerate(inst.operands):
                 if array in units and position == 0 and inst.op in ("load", "store"):
-                    units[array] = min(units[array], _size(inst), inst.align)
+                    units[array] = min(units[array], size_of(inst), inst.align)
                 else:
                     units.pop(array, None)
         arrays = (i for i in self.roles.home if i in units)
@@ -225,7 +221,7 @@ class Instrumenter:
         alignment = min(origin.source.align, 16) if isinstance(origin, Origin) else access.align
         action = _ACTIONS["atomic" if kind == Access.UPDATE else access.op]
         loaded = any(origin.op == "part" for origin in allocations(access.operands[0]))
-        details = {"size": _size(access), "alignment": alignment, "loaded": loaded}
+        details = {"size": size_of(access), "alignment": alignment, "loaded": loaded}
         site = self.b.access_site(access, action, **details)
         return site << 3 | kind
 
@@ -243,10 +239,10 @@ class Instrumenter:
         if patience := self.roles.patience(inst, kind):
             self.waits = True
             b.probe("check_spin", patience)
-        alignment = _size(inst) if inst.op == "atomic" else self.alignments.of(inst)
+        alignment = size_of(inst) if inst.op == "atomic" else self.alignments.of(inst)
         site = self._site(inst, kind)
-        tag = self._signed(native.tag(site, _size(inst), alignment, traits))
-        quick = _QUICK.get((bool(defined_by(pointer[0], "shared")), _size(inst), inst.op), "")
+        tag = self._signed(native.tag(site, size_of(inst), alignment, traits))
+        quick = _QUICK.get((bool(defined_by(pointer[0], "shared")), size_of(inst), inst.op), "")
         if limit is not None:
             address, found = self._read_input(inst, tag, alignment, limit)
         elif kind == Access.READ:
@@ -266,7 +262,7 @@ class Instrumenter:
             name = f"check_write{quick}" if kind == Access.WRITE else "check_other"
             value = values[0] if values else ZERO
             address, found = b.probe(name, tag, *pointer, value, taint, used, result=_TARGET)
-        inst.operands[:3] = address, integer("i64", _size(inst)), ZERO
+        inst.operands[:3] = address, integer("i64", size_of(inst)), ZERO
         self.taints[inst] = found
         self._emit(inst)
 
@@ -275,7 +271,7 @@ class Instrumenter:
         b, pointer = self.b, load.operands[:3]
         limit = b.add("argument", "i64", numbers=(place,))
         address = b.binary("add", pointer[0], pointer[2])
-        last = b.binary("umax", pointer[2], b.binary("add", pointer[2], _size(load) - 1))
+        last = b.binary("umax", pointer[2], b.binary("add", pointer[2], size_of(load) - 1))
         askew = b.compare("ne", b.binary("and", address, alignment - 1), 0)
         before = b.block
         with self._when(b.binary("or", b.compare("uge", last, limit), askew)):
@@ -287,7 +283,7 @@ class Instrumenter:
 
     def _is_inside(self, access: Instruction) -> bool:
         size, offset = map(known, access.operands[1:3])
-        return size is not None and offset is not None and 0 <= offset <= size - _size(access)
+        return size is not None and offset is not None and 0 <= offset <= size - size_of(access)
 
     def _make_twin(self, array: Instruction) -> None:
         """A private array's taints are in a second one, so LLVM can keep both in registers."""
@@ -309,14 +305,14 @@ class Instrumenter:
         assert isinstance(array, Instruction)
         inst.flags, unit = frozenset(), self.units[array]
         if not self._is_inside(inst):
-            outside = b.compare("uge", offset, max((known(size) or 0) - _size(inst) + 1, 0))
+            outside = b.compare("uge", offset, max((known(size) or 0) - size_of(inst) + 1, 0))
             with self._when(outside):
                 b.probe("check_outside", self._signed(self._site(inst, 0)), array, size, offset)
             offset = b.select(outside, integer("i64", array.numbers[0] - _SPARE), offset)
             inst.operands[2] = offset
         self._emit(inst)
         first = b.binary("mul", b.binary("and", offset, -unit), 8 // unit)
-        slots = [b.binary("add", first, 8 * i) for i in range(_size(inst) // unit)]
+        slots = [b.binary("add", first, 8 * i) for i in range(size_of(inst) // unit)]
         if inst.op == "store":
             for slot in slots:
                 b.add("store", "void", self.twins[array], ZERO, slot, self.taint(inst.operands[3]))

@@ -6,8 +6,7 @@ import math
 from collections.abc import Iterator
 
 from lanewise.checker.origins import Alignments, Probes
-from lanewise.checker.roles import allocations
-from lanewise.ir import types
+from lanewise.checker.roles import allocations, size_of
 from lanewise.ir.model import Block, Function, Instruction, Module, Value, defined_by
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.layout import Dim3
@@ -58,10 +57,10 @@ def _requests(block: Block, module: Module) -> Iterator[tuple[Instruction, int]]
             first = group[low][0]
             for width in (16, 8, 4, 2, 1):
                 members = [at for at in group if at < low + width]
-                covered = sum(_size(group[at][0]) for at in members)
+                covered = sum(size_of(group[at][0]) for at in members)
                 # A load may take in a field that nobody wants, as with x, y and z of a float4.
                 enough = covered == width or (first.op == "load" and 2 * covered > width)
-                if width == _size(first) or (enough and width <= aligned[first]):
+                if width == size_of(first) or (enough and width <= aligned[first]):
                     break
             yield first, width
             for at in members:
@@ -94,10 +93,6 @@ def _divisor(value: Value) -> int:
     widened = {term: defined_by(term, "zext", "sext") for term in terms}
     factors = (terms[t] * (_divisor(w.operands[0]) if w else 1) for t, w in widened.items())
     return math.gcd(16, constant, *factors)
-
-
-def _size(access: Instruction) -> int:
-    return types.size(ops.accessed(access)[0])
 
 
 def _is_free(origin: Instruction, module: Module) -> bool:

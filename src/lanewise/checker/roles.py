@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 
 from lanewise.checker.native import Access, Trait
 from lanewise.checker.origins import Origin
+from lanewise.ir import types
 from lanewise.ir.flow import Flow, closure
 from lanewise.ir.model import Block, Function, Instruction, Value, defined_by
 from lanewise.vectorizer import ops
@@ -18,6 +19,10 @@ _RECHECKS = frozenset({"cas", "min", "max", "umin", "umax", "fmin", "fmax", "and
 _IDS = frozenset({"thread", "block", "context"})
 _FEW, _MANY = 8, 1024  # turns of a loop
 _LONGEST_CHOICE = 32  # blocks
+
+
+def size_of(access: Instruction) -> int:
+    return types.size(ops.accessed(access)[0])
 
 
 def is_computed(inst: Instruction) -> bool:

@@ -33,5 +33,6 @@ def main(arguments: list[str]) -> NoReturn:
     if found is None:  # it did not get as far as running
         sys.exit(status)
     record = report.check_as_json(*found) | {"status": status}
-    watched.publish(command, report.format_check(*found), record)
+    ending = f", but the program ended with status {status}" * bool(status and not record["errors"])
+    watched.publish(command, report.format_check(*found) + ending, record)
     sys.exit(1 if record["errors"] else status)

@@ -22,6 +22,9 @@ def dump(
     sizes = block.replace("x", ",").split(",")
     if not all(size.strip().isdecimal() for size in sizes):
         raise typer.BadParameter("give one to three numbers, such as 16,16", param_hint="--block")
+    if file.suffix == ".py":
+        advice = "give a .cu or .cl file; a Python kernel's inspect_source() shows its C"
+        raise typer.BadParameter(advice, param_hint="FILE")
     with lw.device(device):
         options = [f"-D{macro}" for macro in define or ()]
         module = lw.Module.from_file(

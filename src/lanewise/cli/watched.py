@@ -20,6 +20,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+from lanewise import cache
+
 if TYPE_CHECKING:
     from lanewise.checker.session import Session
 
@@ -88,7 +90,7 @@ def run(
     observe: Callable[[Saver], None],
 ) -> tuple[Any, int]:
     """The last results that were saved, if any, and the status. `observe` readies a program."""
-    saved = Path(tempfile.mkdtemp(prefix="lanewise-"), "results")
+    saved = Path(tempfile.mkdtemp(prefix="lanewise-", dir=cache.scratch_place()), "results")
     if (child := os.fork()) == 0:
         _be_child(command, session, Saver(saved, results), observe)
     signal.signal(signal.SIGINT, lambda *_: None)  # the terminal sends it to both

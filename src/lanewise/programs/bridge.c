@@ -13,6 +13,45 @@ _Thread_local const char *lanewise_place;
 
 const char *lanewise_get_place(void) { return lanewise_place; }
 
+// Under the checker, host code asks here whether its pointers lead into the device's memory. The
+// checker makes one change at a time, and verifies what it is told, so readers take no lock.
+enum { MOST_GUARDED = 1 << 16 };
+static struct { uintptr_t start, end; } guarded[MOST_GUARDED];  // in order
+static size_t guarded_count;
+void (*lanewise_on_trespass)(uintptr_t address, const char *place, int writes);
+
+static size_t first_ending_after(uintptr_t address) {
+    size_t low = 0, high = guarded_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (guarded[middle].end > address) high = middle;
+        else low = middle + 1;
+    }
+    return low;
+}
+
+_Bool lanewise_is_guarded(uintptr_t address) {
+    size_t at = first_ending_after(address);
+    return at < guarded_count && guarded[at].start <= address;
+}
+
+void lanewise_guard(uintptr_t start, uintptr_t end) {
+    if (guarded_count == MOST_GUARDED) return;
+    size_t at = first_ending_after(start);
+    memmove(guarded + at + 1, guarded + at, (guarded_count++ - at) * sizeof *guarded);
+    guarded[at].start = start, guarded[at].end = end;
+}
+
+void lanewise_unguard(uintptr_t address) {
+    if (!lanewise_is_guarded(address)) return;
+    size_t at = first_ending_after(address);
+    memmove(guarded + at, guarded + at + 1, (--guarded_count - at) * sizeof *guarded);
+}
+
+void lanewise_trespass(uintptr_t address, const char *place, int writes) {
+    if (lanewise_is_guarded(address)) lanewise_on_trespass(address, place, writes);
+}
+
 // <<<...>>> pushes its four values, and the kernel's stub pops them. A kernel's arguments are
 // evaluated in between, and may launch kernels themselves.
 enum { NESTING = 32 };

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lanewise import cache, settings
 from lanewise.errors import CompileError
-from lanewise.programs import bridge, gl_libraries, refusals
+from lanewise.programs import bridge, gl_libraries, observer, refusals
 from lanewise.programs.command_line import Request
 from lanewise.toolchain import linker
 from lanewise.toolchain.frontend import fingerprint
@@ -55,8 +55,9 @@ def build(request: Request) -> Executable:
 def _compile_all(request: Request) -> list[Unit]:
     def compile_one(number: int) -> Unit:
         path, language = request.sources[number]
+        chosen = request.settings(language)._replace(guarded=observer.current.guards_memory)
         try:
-            unit = compile_unit(path, language, request.settings(language), label=str(number))
+            unit = compile_unit(path, language, chosen, label=str(number))
         except CompileError as error:
             raise refusals.explain(error) from None
         refusals.check_device_code(unit.ir)

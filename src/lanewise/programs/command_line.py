@@ -119,6 +119,8 @@ def _file(request: Request, path: str) -> None:
         request.linked.append(os.path.abspath(path))
     elif language:
         request.sources.append((f"./{path}" if path.startswith("@") else path, language))
+    elif suffix == ".py":
+        raise ArgumentError(f"a Python script needs no command of ours: python {path}")
     elif suffix not in (".h", ".hpp", ".cuh", ".cl"):  # `lanewise run *` names these too
         raise ArgumentError(f"{path} is not a .cu, .cpp or .c file; -x cu reads it as CUDA")
 

@@ -44,8 +44,12 @@ def place() -> tuple[str, int] | None:
     """The user's file and line of the API call that is running on this thread."""
     find = libc.lanewise_get_place
     find.restype = ctypes.c_char_p
-    file, _, line = os.fsdecode(find() or b"").rpartition(":")
-    return (file, int(line)) if file else None
+    return split_place(find() or b"")
+
+
+def split_place(text: bytes) -> tuple[str, int] | None:
+    file, _, line = os.fsdecode(text).rpartition(":")
+    return (file, int(line or 0)) if file else None
 
 
 def complain_of_call(message: str) -> None:

@@ -4,13 +4,14 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
-from pathlib import Path
 from typing import NoReturn
 
+from lanewise import cache
 from lanewise.errors import CompileError, DeviceError
 from lanewise.programs.command_line import Request
 from lanewise.runtime.device import device
+
+_TARGET_OPTIONS = {"arch", "gpu-architecture", "code", "gpu-code", "gencode", "generate-code"}
 
 
 def become(request: Request) -> NoReturn:
@@ -27,9 +28,9 @@ def become(request: Request) -> NoReturn:
         visible = environment.get("CUDA_VISIBLE_DEVICES")
         environment["CUDA_VISIBLE_DEVICES"] = visible.split(",")[int(index)] if visible else index
 
-    with tempfile.TemporaryDirectory(prefix="lanewise-") as scratch:
-        output = Path(scratch, "program")
-        targeted = any("arch" in word or "code" in word for word in request.words if word[0] == "-")
+    with cache.scratch() as scratch:
+        output = scratch / "program"
+        targeted = not _TARGET_OPTIONS.isdisjoint(word.lstrip("-") for word in request.words)
         command = [nvcc, *request.words, *([] if targeted else ["-arch=native"]), "-o", str(output)]
         if status := subprocess.call(command, stdin=subprocess.DEVNULL, stdout=2):
             raise CompileError(f"nvcc ended with status {status}")

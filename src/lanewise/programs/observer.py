@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from lanewise.programs.console import complain
+from lanewise.programs.console import complain, complain_of_call
 from lanewise.programs.console import place as place
 
 if TYPE_CHECKING:
@@ -34,7 +34,9 @@ class Box(NamedTuple):
 
 
 class Observer:
-    """A tool overrides what it needs, and sets `current` before the program is loaded."""
+    """A tool overrides what it needs, and sets `current` before the program is built."""
+
+    guards_memory = False  # whether host code is built to call `lanewise_trespass`
 
     def allocated(self, allocation: Allocation) -> None:
         """New memory, whose contents are undefined unless it is "registered"."""
@@ -50,6 +52,10 @@ class Observer:
 
     def written(self, target: Box, extent: "Extent") -> None:
         """A fill has been made, or the host has been let in to write."""
+
+    def refused(self, message: str) -> None:
+        """A call with wrong arguments did nothing. Most programs would go on to wrong results."""
+        complain_of_call(message)
 
     def faulted(self, fault: "KernelFault") -> None:
         """A launch ended in a fault, which the program will get as an error code."""

@@ -18,6 +18,7 @@ from lanewise.programs.build import Executable
 from lanewise.programs.console import libc
 
 _LC_ALL = 6
+_NO_MAIN = "the program has no main function; lanewise.Module runs a file of kernels from Python"
 _NEVER_WAITED = (
     "what the last kernels printed is lost, as on a GPU: "
     "call cudaDeviceSynchronize() before the program ends"
@@ -50,7 +51,7 @@ def become(executable: Executable, argv: Sequence[str]) -> NoReturn:
     try:
         main = ctypes.CDLL(f"/proc/self/fd/{files[1]}").main
     except AttributeError:
-        console.give_up(CompileError("the program has no main function"))
+        console.give_up(CompileError(_NO_MAIN))
     except OSError as error:
         console.give_up(CompileError(f"the program does not load: {error}"))
     finally:

@@ -8,7 +8,7 @@ from lanewise.errors import CompileError
 from lanewise.programs import gl_libraries
 from lanewise.toolchain import refusals
 from lanewise.toolchain.linker import UndefinedSymbols
-from lanewise.toolchain.places import locate, unescape
+from lanewise.toolchain.places import Places
 from lanewise.toolchain.refusals import Unsupported
 
 # Headers that programs take for granted, and what to do without them.
@@ -66,5 +66,5 @@ def explain_undefined(error: UndefinedSymbols, sources: Sequence[str]) -> Compil
 def check_device_code(ir: bytes) -> None:
     """Refuses what clang compiles but no CPU can run."""
     if b" asm " in ir and (found := _ASSEMBLY.search(ir)):
-        file, line = unescape(locate(ir, found[1])).rsplit(":", 1)
+        file, line = Places(ir).locate(found[1]).rsplit(":", 1)
         raise Unsupported(file, line, "inline PTX", _WHERE)

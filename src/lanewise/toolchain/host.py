@@ -53,6 +53,7 @@ class Settings(NamedTuple):
     standard: str | None = None
     host: tuple[str, ...] = ()  # such as -O1 or -fopenmp
     device: tuple[str, ...] = ()
+    guarded: bool = False  # whether host code reports its uses of device memory
 
     @property
     def folders(self) -> list[Path]:
@@ -93,9 +94,9 @@ def _compile(
 
     def host_side(*action: str) -> tuple[bytes, list[Path]]:
         ir, headers = _run_pass(path, host, action, settings, scratch / "host")
-        ir = _register_as_nvcc_does(ir)
+        ir = places.mark(_register_as_nvcc_does(ir), guarded=settings.guarded)
         arguments = ["-x", "ir", f"--target={MACHINE}-linux-gnu", "-w", *machine_code]
-        return clang.run([*arguments, "-c", "-o-", "-"], places.mark_calls(ir)), headers
+        return clang.run([*arguments, "-c", "-o-", "-"], ir), headers
 
     if language != "cuda":
         code, headers = host_side()
@@ -180,12 +181,10 @@ def _system_headers(file: Path, folders: list[Path], seen: set[Path]) -> Iterato
         for match in _DIRECTIVE.finditer(clean(file.read_bytes(), str(file)))
         if match[1]
     ]
-    guarded = bool(seen and directives) and (directives[0][0], directives[-1][0]) == (
-        b"if",
-        b"endif",
-    )
+    words = [word for word, _ in directives]
+    has_include_guard = bool(seen) and words[:1] == [b"if"] and words[-1:] == [b"endif"]
     seen.add(file.resolve())
-    depth = -guarded
+    depth = -1 if has_include_guard else 0
     for word, name in directives:
         depth += {b"if": 1, b"endif": -1}.get(word, 0)
         if word != b"include" or depth > 0 or not name:

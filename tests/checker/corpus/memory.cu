@@ -194,3 +194,12 @@ __global__ void garbage_chooses_a_value(float *wide) {
     float y = (x > 0 ? 1 : threadIdx.x) + expf(x) * sinf(x);
     if (FAULTY || threadIdx.x < 9) wide[blockIdx.x * 64 + threadIdx.x] = y > 2 ? threadIdx.x : blockIdx.x;
 }
+
+__global__ void a_race_hides_no_other_fault(const float *blank, const float *in, float *wide) {
+    __shared__ float tile[64], copy[64];
+    tile[threadIdx.x] = FAULTY ? in[threadIdx.x + 200] : 1;  // finds: out-of-bounds, finds: race
+    copy[threadIdx.x] = FAULTY ? blank[threadIdx.x] : 1;  // finds: uninitialized, finds: race
+    if (!FAULTY) __syncthreads();
+    float sum = tile[63 - threadIdx.x] + copy[63 - threadIdx.x];  // finds: race
+    wide[blockIdx.x * 64 + threadIdx.x] = sum;
+}

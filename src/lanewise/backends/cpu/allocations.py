@@ -3,6 +3,7 @@
 import bisect
 import ctypes
 
+ONE_BASED = 16  # bytes that an argument may point before its allocation, and be no stray
 _REACH = 1 << 20  # how far outside its allocation a pointer, such as `p - 1`, is still recognized
 
 epoch = ctypes.c_uint64()

@@ -8,7 +8,7 @@ from lanewise.backends.interface import Extent
 from lanewise.programs import console, memory
 from lanewise.programs.cuda import backlog, units
 from lanewise.programs.cuda.arrays import arrays
-from lanewise.programs.cuda.errors import asynchronous, require
+from lanewise.programs.cuda.errors import asynchronous, refusal, require
 from lanewise.programs.cuda.properties import require_device
 from lanewise.programs.cuda.streams import cudaStreamSynchronize, submit
 from lanewise.programs.cuda.work import Work, nothing
@@ -35,10 +35,16 @@ def _both_ways(prepare: Callable[..., Work]) -> tuple[Function, Function]:
     return now, on_stream
 
 
-def _check(box: Box, extent: Extent, on_device: bool) -> bool:
+def _check(what: str, side: str, box: Box, extent: Extent, on_device: bool) -> bool:
     """Returns whether the box is in ordinary host memory."""
     room = memory.room(box.address)
-    require(box.address and (room >= memory.span(box, extent) if room else not on_device))
+    if not box.address:
+        raise refusal(what, f"its {side} is a null pointer")
+    if on_device and not room:
+        hint = "; the target comes first, and the direction must match" * (what == "copy")
+        raise refusal(what, f"its {side} is not in an allocation of the device{hint}")
+    if room and room < (span := memory.span(box, extent)):
+        raise refusal(what, f"it spans {span:,} bytes, and its {side} has room for {room:,}")
     return not room
 
 
@@ -46,8 +52,8 @@ def _copy(target: Box, source: Box, extent: Extent, kind: int) -> Work:
     require(kind <= C.cudaMemcpyDefault, "InvalidMemcpyDirection")
     if 0 in extent:
         return Work(C.cudaGraphNodeTypeMemcpy, nothing)
-    pageable = _check(target, extent, kind in _TO_DEVICE)
-    pageable |= _check(source, extent, kind in _FROM_DEVICE)
+    pageable = _check("copy", "target", target, extent, kind in _TO_DEVICE)
+    pageable |= _check("copy", "source", source, extent, kind in _FROM_DEVICE)
     run = partial(memory.copy, target, source, extent)
     return Work(C.cudaGraphNodeTypeMemcpy, run, pageable=pageable)
 
@@ -57,13 +63,15 @@ def fill(target: Box, extent: Extent, value: int, size: int = 1) -> Work:
     if 0 in extent:
         return Work(C.cudaGraphNodeTypeMemset, nothing)
     require(extent.height == 1 or extent.width <= target.row_pitch)
-    _check(target, extent, on_device=True)
+    _check("fill", "target", target, extent, on_device=True)
     pattern = (value & 0xFFFFFFFF).to_bytes(4, "little")[:size]
     return Work(C.cudaGraphNodeTypeMemset, partial(memory.fill, target, extent, pattern))
 
 
 def _rows(address: int, pitch: int, width: int, height: int) -> Box:
-    require(width <= pitch or height == 1, "InvalidPitchValue")
+    if width > pitch and height != 1:
+        why = f"its width of {width:,} bytes is over a pitch of {pitch:,}"
+        raise refusal("copy", why, "InvalidPitchValue")
     return Box(address, pitch)
 
 
@@ -123,8 +131,12 @@ def _direction(kind: int, allowed: tuple[int, int]) -> int:
 
 
 def _in_variable(symbol: int, offset: int, size: int) -> int:
+    if symbol not in units.variables:
+        why = "its symbol must be a __device__ or __constant__ variable itself, with no & or quotes"
+        raise refusal("copy", why, "InvalidSymbol")
     address, nbytes = units.variable(symbol)
-    require(offset + size <= nbytes)
+    if offset + size > nbytes:
+        raise refusal("copy", f"it ends at byte {offset + size:,} of a variable of {nbytes:,}")
     return address + offset
 
 

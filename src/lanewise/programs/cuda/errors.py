@@ -26,6 +26,12 @@ def require(condition: object, otherwise: str = "InvalidValue") -> None:
         raise CudaError(otherwise)
 
 
+def refusal(what: str, why: str, name: str = "InvalidValue") -> CudaError:
+    """The error for a mistake in a copy, a fill or a launch, which the user is also told of."""
+    observer.current.refused(f"the {what} was refused: {why}")
+    return CudaError(name)
+
+
 class _Thread(threading.local):
     last_error = 0
 

@@ -87,9 +87,9 @@ def _conditional(p: CData) -> Work:
         if kind == C.cudaGraphCondTypeWhile:
             while value[0] and not Fault.code:
                 ready[0].run()
-        elif (chosen := value[0] if kind == C.cudaGraphCondTypeSwitch else not value[0]) < len(
-            ready
-        ):
+            return
+        chosen = value[0] if kind == C.cudaGraphCondTypeSwitch else not value[0]
+        if chosen < len(ready):
             ready[chosen].run()
 
     return Work(C.cudaGraphNodeTypeConditional, run, bodies=bodies)

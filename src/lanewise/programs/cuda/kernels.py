@@ -2,21 +2,24 @@
 
 import math
 import operator
+import struct
 from collections.abc import Callable
 from functools import partial
 
+from lanewise.backends.cpu import allocations
 from lanewise.backends.cpu.entry import Entry
 from lanewise.backends.interface import Dim3, Extent
-from lanewise.errors import KernelFault
-from lanewise.programs import clock, console, memory
+from lanewise.errors import KernelFault, OutOfBounds
+from lanewise.programs import clock, memory
 from lanewise.programs.cuda import backlog, units
-from lanewise.programs.cuda.errors import CudaError, Fault, asynchronous, require
+from lanewise.programs.cuda.errors import CudaError, Fault, asynchronous, refusal, require
 from lanewise.programs.cuda.memory import type_of
 from lanewise.programs.cuda.properties import DEFAULT_SHARED_BYTES, PROPERTIES
 from lanewise.programs.cuda.streams import streams, submit
 from lanewise.programs.cuda.work import Work
 from lanewise.programs.declarations import C, CData, clear, ffi
 from lanewise.programs.observer import Box
+from lanewise.vectorizer import abi
 
 MAX_COOPERATIVE_BLOCKS = max(1024, PROPERTIES["multiProcessorCount"] * 32)  # a thread each
 _MAX_SHAPES = 512  # remembered for each kernel
@@ -49,6 +52,16 @@ class Kernel:
                 packed += pointers[as_words[i][0]]
         return packed
 
+    def strays(self, packed: bytes) -> list[int]:
+        """The arguments, counted from 1, that point into no allocation. Null is not counted."""
+        offsets = abi.offsets(self.library.symbols.kernels[self.symbol])
+        found = []
+        for number, (size, offset) in enumerate(zip(self.sizes, offsets, strict=False), 1):
+            address, start, nbytes = (0, 0, 0) if size else struct.unpack_from("3Q", packed, offset)
+            if address and not (start and -allocations.ONE_BASED <= address - start <= nbytes):
+                found.append(number)
+        return found
+
     def polls(self, arguments: CData) -> bool:
         """Whether it may wait for a flag in host memory."""
         words = ffi.cast(_WORDS, arguments)
@@ -69,12 +82,7 @@ class Kernel:
             return self.dynamic_limit
         return DEFAULT_SHARED_BYTES - self.static_bytes(block)
 
-    def configure(self, shape: tuple[int, ...], cooperative: bool) -> Run:
-        grid, block, shared_bytes = (
-            (shape[0], shape[1], shape[2]),
-            (shape[3], shape[4], shape[5]),
-            shape[6],
-        )
+    def configure(self, grid: Dim3, block: Dim3, shared_bytes: int, cooperative: bool) -> Run:
         _check_shape("grid", grid, PROPERTIES["maxGridSize"])
         _check_shape("block", block, PROPERTIES["maxThreadsDim"])
         if math.prod(block) > (most := PROPERTIES["maxThreadsPerBlock"]):
@@ -113,9 +121,7 @@ units.on_reset.append(_kernels.clear)
 
 
 def _refusal(why: str, name: str = "InvalidConfiguration") -> CudaError:
-    """A GPU says nothing of this, and a program that checks nothing goes on to wrong results."""
-    console.complain_of_call(f"the launch was refused: {why}")
-    return CudaError(name)
+    return refusal("launch", why, name)
 
 
 def _check_shape(what: str, shape: Dim3, limit: Dim3) -> None:
@@ -127,24 +133,28 @@ def _check_shape(what: str, shape: Dim3, limit: Dim3) -> None:
 
 def _prepare(
     stub: int, grid: CData, block: CData, arguments: CData, shared_bytes: int, cooperative: bool
-) -> tuple[Run, bytes]:
+) -> tuple[Kernel, Run, bytes]:
     kernel = _kernels[stub]
     shape = grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, cooperative
     run = kernel.runs.get(shape)
     if run is None:
         if len(kernel.runs) >= _MAX_SHAPES:
             kernel.runs.clear()
-        run = kernel.runs[shape] = kernel.configure(shape, cooperative)
-    return run, kernel.pack(arguments)
+        run = kernel.runs[shape] = kernel.configure(
+            shape[:3], shape[3:6], shared_bytes, cooperative
+        )
+    return kernel, run, kernel.pack(arguments)
 
 
-def _execute(run: Run, packed: bytes) -> None:
+def _execute(kernel: Kernel, run: Run, packed: bytes) -> None:
     if units.before_launch:
         for update in list(units.before_launch.values()):
             update()
     try:
         run(packed)
     except KernelFault as fault:
+        for number in kernel.strays(packed) if isinstance(fault, OutOfBounds) else ():
+            fault.message += f"; argument {number} is freed, or is the host's memory"
         Fault.record(fault)
 
 

@@ -11,7 +11,7 @@ from lanewise.backends.interface import Extent
 from lanewise.programs import memory, observer
 from lanewise.programs.declarations import C, CData, read
 from lanewise.programs.observer import Allocation, Box
-from lanewise.programs.opencl.errors import require
+from lanewise.programs.opencl.errors import refusal, require
 from lanewise.programs.opencl.objects import Object, answer, uint, words
 from lanewise.programs.opencl.platform import ALIGNMENT, LIMITS, Context
 from lanewise.programs.opencl.queues import Events, Queue, enqueue
@@ -44,7 +44,9 @@ class Buffer(Object, invalid="MEM_OBJECT"):
 
     def at(self, box: Box, extent: Extent) -> Box:
         """The place of a box whose address is an offset in this buffer."""
-        require(0 not in extent and box.address + memory.span(box, extent) <= self.size)
+        require(0 not in extent)
+        if (end := box.address + memory.span(box, extent)) > self.size:
+            raise refusal("command", f"it ends at byte {end:,} of a buffer of {self.size:,}")
         return box._replace(address=self.address + box.address)
 
     def let_host(self, read: object, write: object) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lanewise.errors import OutOfMemory
-from lanewise.programs import console
+from lanewise.programs import console, observer
 from lanewise.programs.declarations import FUNCTIONS, C, CData, Function, give, is_null_access
 
 
@@ -19,6 +19,12 @@ class ClError(Exception):
 def require(condition: object, otherwise: str = "INVALID_VALUE") -> None:
     if not condition:
         raise ClError(otherwise)
+
+
+def refusal(what: str, why: str, name: str = "INVALID_VALUE") -> ClError:
+    """The error for a mistake in a transfer or a launch, which the user is also told of."""
+    observer.current.refused(f"the {what} was refused: {why}")
+    return ClError(name)
 
 
 def guard(name: str, function: Function, signature: CData) -> Callable[..., Any]:

@@ -11,7 +11,7 @@ from lanewise.backends.interface import Dim3
 from lanewise.programs import clock
 from lanewise.programs.declarations import C, CData, ffi, give, read
 from lanewise.programs.opencl.buffers import Buffer
-from lanewise.programs.opencl.errors import require
+from lanewise.programs.opencl.errors import refusal, require
 from lanewise.programs.opencl.objects import Object, answer, text, uint, words
 from lanewise.programs.opencl.platform import DEVICE, LIMITS
 from lanewise.programs.opencl.programs import Program
@@ -54,9 +54,13 @@ class Kernel(Object, invalid="KERNEL"):
         )
         require(not required or given in (None, required), "INVALID_WORK_GROUP_SIZE")
         x, y, z = group = given or required or _choose_group(size)
-        require(0 < math.prod(group) <= LIMITS.max_threads_per_block, "INVALID_WORK_GROUP_SIZE")
+        if not 0 < math.prod(group) <= (most := LIMITS.max_threads_per_block):
+            why = f"its local size {group} must have 1 to {most} work-items"
+            raise refusal("launch", why, "INVALID_WORK_GROUP_SIZE")
         require(all(map(operator.le, group, LIMITS.max_block)), "INVALID_WORK_ITEM_SIZE")
-        require(not any(map(operator.mod, size, group)), "INVALID_WORK_GROUP_SIZE")
+        if any(map(operator.mod, size, group)):
+            why = f"its global size {size} is no multiple of its local size {group}"
+            raise refusal("launch", why, "INVALID_WORK_GROUP_SIZE")
         grid = size[0] // x, size[1] // y, size[2] // z
         require(max(grid) <= LIMITS.max_grid[0], "INVALID_GLOBAL_WORK_SIZE")
         with clock.stopped():
@@ -102,16 +106,18 @@ def clSetKernelArg(handle: int, index: int, size: int, value: int) -> None:
     kernel = Kernel.get(handle)
     require(index < len(kernel.slots), "INVALID_ARG_INDEX")
     slot = kernel.slots[index]
+    if slot.kind != "local" and size != (wanted := slot.size if slot.kind == "value" else 8):
+        parameter = kernel.signature.parameters[index]
+        why = f"`{parameter.type} {parameter.name}` takes {wanted} bytes, not {size}"
+        raise refusal("argument", why, "INVALID_ARG_SIZE")
     if slot.kind == "local":
         require(not value, "INVALID_ARG_VALUE")
         require(size, "INVALID_ARG_SIZE")
         kernel.set_local(index, size)
     elif slot.kind == "value":
         require(value, "INVALID_ARG_VALUE")
-        require(size == slot.size, "INVALID_ARG_SIZE")
         kernel.packed[index] = read(value, size) + bytes(-size % 8)
     else:
-        require(size == 8, "INVALID_ARG_SIZE")
         if buffer := value and ffi.cast("cl_mem *", value)[0]:
             kernel.buffers[index] = Buffer.get(buffer)
         kernel.packed[index] = kernel.buffers[index].argument if buffer else bytes(24)
@@ -187,7 +193,9 @@ def _launch(
 ) -> None:
     queue, kernel = Queue.get(queue_handle), Kernel.get(handle)
     require(kernel.program.context is queue.context, "INVALID_CONTEXT")
-    require(None not in kernel.packed, "INVALID_KERNEL_ARGS")
+    if None in kernel.packed:
+        unset = kernel.signature.parameters[kernel.packed.index(None)].name
+        raise refusal("launch", f"its argument `{unset}` was never set", "INVALID_KERNEL_ARGS")
     require(1 <= dimensions <= 3, "INVALID_WORK_DIMENSION")
     require(size, "INVALID_GLOBAL_WORK_SIZE")
     shape = (

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from lanewise import cache
 from lanewise.backends.cpu.library import Library
 from lanewise.errors import CompileError
 from lanewise.programs import clock, console, device_link
@@ -92,17 +93,15 @@ def _compile(source: bytes, options: list[str], folders: tuple[str, ...] = ()) -
 def _compile_with(
     source: bytes, options: list[str], headers: Mapping[str, bytes]
 ) -> tuple[str, str]:
-    import tempfile
-
     if not headers:
         return _compile(source, options)
-    with tempfile.TemporaryDirectory(prefix="lanewise-") as folder:
+    with cache.scratch() as folder:
         for name, contents in headers.items():
             path = Path(folder, name).resolve()
             require(path.is_relative_to(Path(folder).resolve()))
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(contents)
-        return _compile(source, options, (folder,))
+        return _compile(source, options, (str(folder),))
 
 
 def _finish(program: Program, notify: CData, data: int, *how: Any) -> None:
