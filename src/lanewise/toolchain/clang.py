@@ -39,16 +39,16 @@ def invoke(
         command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, env=environment
     ) as process:
         try:
-            _limit_memory(process.pid, memory)
+            limit_memory(process.pid, memory)
             output, errors = process.communicate(stdin, TIME_LIMIT_SECONDS)
         except subprocess.TimeoutExpired:
-            raise OverLimit(f"compiling passed the limit of {TIME_LIMIT_SECONDS} s") from None
+            raise out_of_time() from None
         finally:
             process.kill()
     log = errors.decode(errors="replace").strip()
     if process.returncode == 0:
         return output, log
-    if "LLVM ERROR: out of memory" in log or "std::bad_alloc" in log:
+    if lacked_memory(log):
         raise OverLimit(
             f"compiling passed the limit of {memory / 2**30:.1f} GiB of memory; "
             "a macro, a template or an #include may be expanding without end"
@@ -59,7 +59,15 @@ def invoke(
     raise CompileError(log)
 
 
-def _limit_memory(pid: int, nbytes: int) -> None:
+def out_of_time() -> OverLimit:
+    return OverLimit(f"compiling passed the limit of {TIME_LIMIT_SECONDS} s")
+
+
+def lacked_memory(log: str) -> bool:
+    return "LLVM ERROR: out of memory" in log or "std::bad_alloc" in log
+
+
+def limit_memory(pid: int, nbytes: int) -> None:
     if sys.platform == "linux":
         import resource
 

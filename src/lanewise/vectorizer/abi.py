@@ -20,8 +20,8 @@ CONTEXT = """
 RUNTIME = """
 declare void @lw_fault(ptr, i64, i64, i64, i64) cold noreturn nounwind
 declare void @lw_stop(ptr) cold noreturn nounwind
-declare void @lw_load(ptr, ptr captures(none), i64, i64, i64, i64, i64) nounwind
-declare void @lw_store(ptr, ptr captures(none), i64, i64, i64, i64, i64) nounwind
+declare void @lw_load(ptr, ptr captures(none), i64, i64, i64, i64, i64) #1
+declare void @lw_store(ptr, ptr captures(none), i64, i64, i64, i64, i64) #1
 declare {i64, i64} @lw_lookup(ptr, i64) nounwind willreturn memory(none)
 declare i32 @lw_barrier(ptr, i32) nounwind
 declare i32 @lw_collective(ptr, i64, i64, i64, i64) nounwind
@@ -33,11 +33,18 @@ declare i64 @lw_malloc(ptr, i64) nounwind
 declare void @lw_free(ptr, i64) nounwind
 declare i64 @lw_clock(ptr) nounwind
 declare i32 @lw_space(ptr, i64) nounwind
+attributes #1 = { nounwind "no_caller_saved_registers" }
 """
-"""The native functions that kernels call."""
+"""The native functions that kernels call. Those that keep all registers cause no spills."""
 
 SLACK = 4096
-"""Bytes after shared memory and variables that the load of a tile may run over."""
+"""Bytes after a variable that the load of a tile may run over."""
+
+SHARED_SLACK = 1 << 16
+"""Bytes before and after shared memory that idle lanes may touch."""
+
+LONGEST_RECORD = 16
+"""The most adjacent elements in one access."""
 
 LOCAL_LIMIT = 512 << 10
 """Bytes of local arrays a thread may have, as on a GPU."""

@@ -12,7 +12,7 @@ from lanewise.ir.types import Struct
 from lanewise.vectorizer import abi, ops
 from lanewise.vectorizer.divergence import interleaved
 
-_LONGEST_GROUP = 8
+_LONGEST_GROUP = abi.LONGEST_RECORD
 
 Group = list[tuple[int, Instruction]]
 """Accesses that differ only by a constant displacement, each with that displacement."""
@@ -98,7 +98,9 @@ def _groups(block: Block, op: str) -> Iterator[Group]:
     groups: dict[Hashable, Group] = {}
     written: set[int] = set()  # the bytes that the open group's array has had stored since
     for inst in block.body:
-        if inst.op not in ("load", "store") or inst.flags or interleaved(inst.operands[0]):
+        if inst.op in ("load", "store") and interleaved(inst.operands[0]):
+            continue  # no other pointer reaches it
+        if inst.op not in ("load", "store") or inst.flags:
             if ops.has_effect(inst) or (op == "store" and inst.op == "load"):
                 yield from groups.values()
                 groups, written = {}, set()
@@ -129,8 +131,8 @@ def _displaced(offset: Value) -> tuple[Hashable, int]:
     terms, constant = ops.linear(offset)
     parts: Counter[Hashable] = Counter()
     for term, factor in terms.items():
-        wide = defined_by(term, "sext", "zext")
-        if wide and width(wide.operands[0]) == 32 and (wide.op == "sext" or "nneg" in wide.flags):
+        wide = defined_by(term, "sext")
+        if wide and width(wide.operands[0]) == 32:
             inner = ops.linear(wide.operands[0])
             near = inner.constant if abs(inner.constant) < 1 << 16 else 0
             parts[frozenset(inner.terms.items()), inner.constant - near] += factor

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import llvmlite.binding as llvm
-
+from lanewise.vectorizer import llvm
 from lanewise.vectorizer.abi import RUNTIME
 from lanewise.vectorizer.emit.lanes import Unit
 from lanewise.vectorizer.emit.writer import METADATA
-from lanewise.vectorizer.target import passes, run_once
 
 _ENORMOUS = 1_200_000  # characters; past this, optimizing takes far more than linear time
 
@@ -24,17 +22,9 @@ def assemble(unit: Unit, code: list[str], trace: Callable[[str, str], None] | No
         trace("vectorized", text)
     quick = len(text) > _ENORMOUS
     unit.stack_bytes += quick * len(text)  # unoptimized code gives most values a place on the stack
-    with (
-        unit.target.machine(0 if quick else 2) as machine,
-        llvm.create_context() as context,
-        llvm.parse_assembly(text, context) as module,
-        passes(machine) as builder,
-    ):
-        module.triple, module.data_layout = machine.triple, str(machine.target_data)
-        module.verify()  # LLVM would abort the process on IR that we got wrong
-        if not quick:
-            run_once(builder.getModulePassManager(), module, builder)
-        if trace:
-            trace("final", str(module))
-            trace("assembly", str(machine.emit_assembly(module.clone())))
-        return bytes(machine.emit_object(module))
+    target = unit.target.triple, unit.target.cpu, unit.target.features
+    binary, stages = llvm.call("assemble", text, target, 0 if quick else 2, bool(trace))
+    if trace:
+        for stage in stages.items():
+            trace(*stage)
+    return bytes(binary)

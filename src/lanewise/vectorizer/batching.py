@@ -9,7 +9,6 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator
 
-from lanewise.ir import types
 from lanewise.ir.flow import Flow, Loop
 from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer
 from lanewise.vectorizer import ops
@@ -59,11 +58,9 @@ def _mark_walks(function: Function, flow: Flow, numbers: Iterator[int]) -> None:
         for load in [
             inst for inst in block.body if inst.op == "load" and "volatile" not in inst.flags
         ]:
-            element, count = ops.accessed(load)
-            size = types.size(element) * count
             if defined_by(load.operands[0], "local"):
                 continue
-            if trips(loop) < 3 or pace(load.operands[2], loop, flow) != size:
+            if trips(loop) < 3 or pace(load.operands[2], loop, flow) != ops.extent(load):
                 continue
             *_, scope = _outwards(loop)
             accesses = _known_accesses(scope.blocks, function)

@@ -25,6 +25,7 @@ _SCALAR_OP, _VECTOR_OP, _SLOW_OP = 0.15, 0.4, 5.0  # cycles; the last two for ea
 _MISS = 15  # cycles for a mispredicted branch
 _LANE_CYCLES = {
     Pattern.TABLE: 0.3,
+    Pattern.NEARBY: 0.4,
     Pattern.WALKING: 0.4,
     Pattern.SPACED: 0.8,
     Pattern.SCATTERED: 1.2,
@@ -129,7 +130,7 @@ def _estimate(
                 if inst.op not in ops.ACCESSES:
                     cycles += weight * _operation(inst, shapes, layout, target)
                     continue
-                pattern = classify(inst, shapes, target) if layout.lanes > 1 else Pattern.SCALAR
+                pattern = classify(inst, shapes, target)
                 cost = weight * _access(inst, pattern, shapes, layout, target)
                 cycles += cost
                 lanewise += cost * (pattern in _LANE_CYCLES)

@@ -36,6 +36,24 @@ def restore_extensions(function: Function) -> None:
     function.substitute(replaced)
 
 
+def sign_shared_indices(function: Function) -> None:
+    """Read an `unsigned` index into shared memory as an `int`.
+
+    A GPU's shared addresses have 32 bits, so it is the same there. Here it lets `threadIdx.x - 1`
+    keep its shape in the row whose first lane is idle, and has wrapped.
+    """
+    b = ops.Builder(function, function.blocks[0])
+    for block in function.blocks:
+        for access in [inst for inst in block.body if inst.op in ops.ACCESSES]:
+            terms, constant = ops.linear(access.operands[2])
+            narrow = {term: e.operands[0] for term in terms if (e := defined_by(term, "zext"))}
+            narrow = {term: value for term, value in narrow.items() if value.type == "i32"}
+            if narrow and defined_by(access.operands[0], "shared"):
+                with b.before(block, block.body.index(access)):
+                    terms |= {b.add("sext", "i64", v): terms.pop(t) for t, v in narrow.items()}
+                    access.operands[2] = b.total(Linear(terms, constant), "i64")
+
+
 def rejoin_divisions(function: Function) -> None:
     """Turn `tile[i / n][i % n]` back into the plain index that it is."""
     b = ops.Builder(function, function.blocks[0])
@@ -58,7 +76,7 @@ def _rejoined(b: ops.Builder, index: Value) -> Value:
         if found := _remainder_of(rest, extended):
             whole, quotient, divisor = found
             extension = "sext" if defined_by(quotient, "sdiv") else "zext"
-            alike = outer.op == extended[quotient].op == extension
+            alike = extension == "zext" or outer.op == extended[quotient].op == extension
             if alike and terms[extended[quotient]] == divisor * terms[outer]:
                 del terms[extended[quotient]]
                 terms[b.add(extension, index.type, whole)] = terms.pop(outer)

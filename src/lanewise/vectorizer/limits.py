@@ -1,4 +1,4 @@
-"""Refuses kernels that are too large to compile, since LLVM cannot be stopped once it has begun."""
+"""Refuses kernels that are too large to compile, without waiting for the limit on time."""
 
 from __future__ import annotations
 

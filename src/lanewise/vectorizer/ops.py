@@ -42,7 +42,7 @@ from lanewise.ir.model import (
     width,
 )
 from lanewise.ir.parser import BINARY
-from lanewise.ir.types import Struct, Type, bits
+from lanewise.ir.types import Struct, Type, bits, size
 
 EXTREMES = frozenset({"smin", "smax", "umin", "umax"})
 DIVISIONS = frozenset({"udiv", "sdiv", "urem", "srem"})
@@ -91,6 +91,12 @@ def accessed(access: Instruction) -> tuple[str, int]:
     if access.op == "store":
         return str(access.operands[3].type), len(access.operands) - 3
     return results(access)[0], len(results(access))
+
+
+def extent(access: Instruction) -> int:
+    """How many bytes one thread's access touches."""
+    element, count = accessed(access)
+    return size(element) * count
 
 
 class Linear(NamedTuple):

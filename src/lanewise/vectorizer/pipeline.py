@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 
 from lanewise.ir import ssa
@@ -10,7 +11,18 @@ from lanewise.ir.model import Function, Instruction, Module
 from lanewise.ir.parser import parse
 from lanewise.ir.printer import format_function
 from lanewise.ir.verifier import verify
-from lanewise.vectorizer import abi, accesses, costs, indices, layout, ops, ranges, variables, waits
+from lanewise.vectorizer import (
+    abi,
+    accesses,
+    costs,
+    indices,
+    layout,
+    llvm,
+    ops,
+    ranges,
+    variables,
+    waits,
+)
 from lanewise.vectorizer.abi import Request
 from lanewise.vectorizer.assembling import assemble
 from lanewise.vectorizer.batching import defer_atomics, mark_walks
@@ -91,12 +103,17 @@ class Compilation:
         )
         try:
             unit, code = self.in_lock_step(functions, prints)
-            reason = ""
-        except (waits.NeedsFibers, Irreducible) as why:
+            binary, reason = self.assemble(unit, code), ""
+        except (waits.NeedsFibers, Irreducible, llvm.Crash) as why:
+            if isinstance(why, llvm.Crash):
+                if request.constants is not None:
+                    raise  # there is a version that works already
+                warnings.warn(f"{request.kernel} will run without SIMD. {why}", stacklevel=1)
             unit, code = self.as_fibers(self.lower(module))
+            binary = self.assemble(unit, code)
             reason = str(why) or "a barrier sits in irreducible control flow"
         pointers = enumerate(module.functions[request.kernel].parameters)
-        return self.assemble(unit, code), abi.Description(
+        return binary, abi.Description(
             layout=unit.layout,
             fibers=reason,
             sites=list(unit.sites),
@@ -142,6 +159,7 @@ class Compilation:
         accesses.anchor_pointers(kernel)
         indices.restore_extensions(kernel)
         indices.rejoin_divisions(kernel)
+        indices.sign_shared_indices(kernel)
         accesses.interleave_locals(kernel)
         accesses.merge_neighbours(kernel)
         defer_atomics(kernel)

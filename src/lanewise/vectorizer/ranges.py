@@ -15,7 +15,7 @@ from lanewise.vectorizer.layout import block_limit
 Interval = tuple[int, int]
 
 _USUAL_TRIPS = 12  # of a loop whose count is not known
-_NEGATED = {"eq": "ne", "lt": "ge", "le": "gt", "ne": "eq", "ge": "lt", "gt": "le"}
+NEGATED = {"eq": "ne", "lt": "ge", "le": "gt", "ne": "eq", "ge": "lt", "gt": "le"}
 
 
 def interval(value: Value) -> Interval:
@@ -27,10 +27,10 @@ def interval(value: Value) -> Interval:
     return (0, 1) if value.type == "i1" else (-half, half - 1)
 
 
-def inside(access: Instruction, size: int) -> bool:
-    """Whether an access of `size` bytes cannot leave its allocation."""
+def inside(access: Instruction) -> bool:
+    """Whether an access cannot leave its allocation."""
     low, high = interval(access.operands[2])
-    return low >= 0 and high + size <= (known(access.operands[1]) or 0)
+    return low >= 0 and high + ops.extent(access) <= (known(access.operands[1]) or 0)
 
 
 def trips(loop: Loop) -> float:
@@ -119,7 +119,7 @@ def _induction(phi: Instruction, loop: Loop, flow: Flow) -> Interval | None:
     if not test or test.operands[0] not in (phi, step):
         return None
     limits = interval(test.operands[1])
-    predicate = test.name[-2:] if latch.successors[0] is loop.header else _NEGATED[test.name[-2:]]
+    predicate = test.name[-2:] if latch.successors[0] is loop.header else NEGATED[test.name[-2:]]
     rising = amount > 0
     if (test.name[0] == "u" and min(low, limits[0]) < 0) or (
         step.op != "add" and (low < 0 or not rising)

@@ -11,18 +11,12 @@ from __future__ import annotations
 
 import bisect
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 
-import llvmlite.binding as llvm
-
-from lanewise.errors import CompileError
 from lanewise.ir.model import Function
-from lanewise.vectorizer import abi, target
+from lanewise.vectorizer import abi, llvm
 from lanewise.vectorizer.inlining import force_inlining
 from lanewise.vectorizer.layout import Dim3, block_limit
 
-_INLINE_THRESHOLD = 20_000
 _INDIRECT_CALL = re.compile(r"^ +(?:%\S+ = )?(?:tail )?call [^@\n]*%[\w.]+\(", re.MULTILINE)
 _STAYS_A_CALL = re.compile(" noinline| optnone")
 _EMPTY_ASSEMBLY = re.compile(r'^  call void asm sideeffect "", "(~\{memory\})?"\(\) #\d+', re.M)
@@ -30,7 +24,6 @@ _SYNCHRONIZES = re.compile(r"__lw_(?:barrier|syncwarp|shuffle|ballot)|^ +fence "
 
 
 def specialize(ir: str, kernel: str, block: Dim3, huge: bool, *, optimize: bool = True) -> str:
-    target.initialize()
     ir = force_inlining(ir, kernel)
     ir = _EMPTY_ASSEMBLY.sub('  fence syncscope("singlethread") seq_cst', ir)
     ir = _define_primitives(ir, block, huge)
@@ -40,14 +33,11 @@ def specialize(ir: str, kernel: str, block: Dim3, huge: bool, *, optimize: bool 
     if _SYNCHRONIZES.search(ir):
         # To LLVM, `restrict` also rules out other threads' stores, even across a barrier.
         ir = re.sub(r"^define .*", lambda m: m[0].replace(" noalias", ""), ir, flags=re.MULTILINE)
-    with _parsed(ir) as module:
-        _hide_unused(module, {kernel} | _address_taken(ir))
-        return _optimize(module, optimize)
+    return str(llvm.call("optimize", ir, {kernel} | _address_taken(ir), optimize))
 
 
 def reoptimize(ir: str) -> str:
-    with _parsed(ir) as module:
-        return _optimize(module, True)
+    return str(llvm.call("optimize", ir, None, True))
 
 
 def assume_constants(ir: str, kernel: Function, constants: abi.Constants) -> str:
@@ -74,17 +64,6 @@ def assume_constants(ir: str, kernel: Function, constants: abi.Constants) -> str
             f"call void @llvm.assume(i1 %is.{at})",
         ]
     return ir[: head.end()] + "".join(f"  {line}\n" for line in lines) + ir[head.end() :]
-
-
-@contextmanager
-def _parsed(ir: str) -> Iterator[llvm.ModuleRef]:
-    with llvm.create_context() as context, ExitStack() as stack:
-        try:
-            module = stack.enter_context(llvm.parse_assembly(ir, context))
-            module.verify()
-        except RuntimeError as error:
-            raise CompileError(f"the cpu device cannot read this IR: {error}") from None
-        yield module
 
 
 def _define_primitives(ir: str, block: Dim3, huge: bool) -> str:
@@ -134,28 +113,3 @@ def _address_taken(ir: str) -> set[str]:
         return set()
     code = re.sub(r"^!.*", "", ir, flags=re.MULTILINE)
     return set(re.findall(r"ptr(?: noundef)? @([\w.$]+)(?![\w.$(])", code))
-
-
-def _hide_unused(module: llvm.ModuleRef, keep: set[str]) -> None:
-    for function in module.functions:
-        if not function.is_declaration:
-            function.linkage = "external" if function.name in keep else "internal"
-    for variable in module.global_variables:
-        head = str(variable).partition(" = ")[2].split(" global ")
-        if len(head) > 1 and not variable.is_declaration and not re.search(r'\(3\)|"', head[0]):
-            variable.linkage = "external"  # other kernels may read or write it
-
-
-def _optimize(module: llvm.ModuleRef, optimize: bool) -> str:
-    gpu = llvm.Target.from_triple("nvptx64-nvidia-cuda")
-    with (
-        gpu.create_target_machine("sm_70", "+ptx80") as machine,
-        target.passes(machine, inlining=_INLINE_THRESHOLD) as builder,
-        builder.getModulePassManager() if optimize else llvm.ModulePassManager() as manager,
-    ):
-        if not optimize:
-            manager.add_always_inliner_pass()
-            manager.add_global_dead_code_eliminate_pass()
-        manager.add_lower_switch_pass()
-        target.run_once(manager, module, builder)
-    return str(module)

@@ -1,10 +1,9 @@
-"""What the vectorizer needs to know about a CPU, and the LLVM calls that depend on it."""
+"""What the vectorizer needs to know about a CPU."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import llvmlite.binding as llvm
 
@@ -40,20 +39,6 @@ class Target:
     def gathers(self, size: int) -> bool:
         return self.vector_bits == 512 and size in (4, 8)
 
-    def machine(self, speed: int = 2) -> Any:
-        """A new target machine: LLVM's are not safe to share between threads."""
-        initialize()
-        target = llvm.Target.from_triple(self.triple)
-        return target.create_target_machine(self.cpu, self.features, speed, "pic", "small")
-
-
-@cache
-def initialize() -> None:
-    llvm.initialize_all_targets()
-    llvm.initialize_all_asmprinters()
-    # Otherwise parsing verifies the module itself, and aborts the process if it is wrong.
-    llvm.set_option("lanewise", "--disable-auto-upgrade-debug-info")
-
 
 @cache
 def find(level: str | None = None) -> Target:
@@ -67,22 +52,3 @@ def find(level: str | None = None) -> Target:
     if level not in usable:
         raise DeviceError(f"LANEWISE_CPU is {level!r}; this CPU can run: {', '.join(usable)}")
     return Target(triple, level, "", _X86_LEVELS[level])
-
-
-def passes(machine: Any, speed: int = 2, *, inlining: int | None = None) -> Any:
-    """A pass builder that neither vectorizes nor unrolls, unless the IR asks for it."""
-    options = llvm.create_pipeline_tuning_options(speed)
-    options.loop_vectorization = options.slp_vectorization = False
-    options.loop_unrolling = options.loop_interleaving = False
-    if inlining is not None:
-        options.inlining_threshold = inlining
-    return llvm.create_pass_builder(machine, options)
-
-
-def run_once(manager: Any, module: Any, builder: Any) -> None:
-    """Run the passes and free them, which llvmlite's own `close` forgets to do."""
-    try:
-        manager.run(module, builder)
-    finally:
-        llvm.NewPassManager._dispose(manager)
-        manager.detach()

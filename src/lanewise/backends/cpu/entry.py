@@ -138,7 +138,7 @@ class Entry:
         words = {
             "entry": self._code["lw_entry"],
             "dynamic_start": about.dynamic_start,
-            "slack": abi.SLACK,
+            "slack": abi.SHARED_SLACK,
             "stack_size": stack
             + 7 * 64,  # so that the fibers' stacks start in different cache sets
             "stack_reserve": reserve,

@@ -79,6 +79,9 @@ class Library:
             self.variable(name)
 
     def _survey(self) -> bytes:
+        from lanewise.vectorizer import llvm
+
+        llvm.prepare()  # the cache has not met this module, so its kernels will be compiled
         from lanewise.vectorizer.variables import survey
 
         return json.dumps(survey(self._ir)).encode()

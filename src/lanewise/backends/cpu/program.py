@@ -21,6 +21,7 @@ from lanewise.backends.interface import (
 )
 from lanewise.errors import CompileError, UnknownName
 from lanewise.toolchain import frontend, signatures
+from lanewise.vectorizer import llvm
 
 _LOCAL_ALIGNMENT = 128  # that of OpenCL's largest type
 _pack_local = struct.Struct("2Q").pack
@@ -28,6 +29,7 @@ _pack_local = struct.Struct("2Q").pack
 
 def translate(source: Source) -> str:
     """The IR, with a pointer variable for each expression, whose initializer is its symbol."""
+    llvm.prepare()  # it starts while clang runs
     aliases = "".join(
         f'\nextern "C" {{ __device__ void *__lw_name_{i} = (void *)&{expression}; }}'
         for i, expression in enumerate(source.expressions)

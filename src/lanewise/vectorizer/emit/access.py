@@ -11,15 +11,16 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from lanewise.ir import types
+from lanewise.ir.flow import closure
 from lanewise.ir.model import Instruction, Value, defined_by, width
-from lanewise.vectorizer import ops, ranges
+from lanewise.vectorizer import abi, ops, ranges
 from lanewise.vectorizer.divergence import interleaved
 from lanewise.vectorizer.emit.guards import guard
 from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes, allocation
-from lanewise.vectorizer.emit.writer import UNLIKELY, Reg, constant, sequence
+from lanewise.vectorizer.emit.writer import TRUE, UNLIKELY, Reg, constant, sequence
 from lanewise.vectorizer.patterns import Pattern, classify
 
-_BUFFER_WORDS = 64 * 9  # the runtime's offsets, then up to eight elements for each lane
+_BUFFER_WORDS = 64 * (1 + abi.LONGEST_RECORD)  # each lane's offset, then its elements
 
 
 class Access:
@@ -33,12 +34,16 @@ class Access:
         self.volatile = "volatile" in inst.flags
         self.unit = interleaved(self.start) if lanes.count > 1 else 0
         self.pattern = (
-            Pattern.SCALAR if lanes.alone else classify(inst, lanes.shapes, lanes.unit.target)
+            Pattern.SCALAR if lanes.culprit else classify(inst, lanes.shapes, lanes.unit.target)
         )
-        self.safe = ranges.inside(inst, self.bytes)
+        self.hoisted = lanes.hoisted.get(inst)
+        self.safe = bool(self.hoisted) or ranges.inside(inst)
         if not lanes.culprit:
             lanes.unit.counts[f"{self.pattern.name.lower()} {inst.op}"] += 1
             lanes.unit.counts["bounds check"] += not self.safe
+
+    def first(self, row: int = 0) -> Reg:
+        return self.hoisted(row) if self.hoisted else self.lanes.first(self.offset, row)
 
     def site(self) -> Reg:
         origin = defined_by(self.start, *ops.SOURCES)
@@ -108,31 +113,32 @@ class Access:
                 lanes.fault(self.site(), lane, *details)
 
     def address(self) -> Reg:
-        """The checked address: one for a scalar access, otherwise one a lane."""
-        lanes, w = self.lanes, self.w
-        scalar = self.pattern is Pattern.SCALAR
-        self.check(scalar=scalar)
-        offset = lanes.first(self.offset) if scalar else lanes.vector(self.offset)
-        if self.unit:
-            lane = lanes.leader() if scalar else sequence("i64", range(lanes.count))
-            whole = w.binary("mul", w.binary("and", offset, -self.unit), lanes.count)
-            within = w.binary(
-                "add", w.binary("mul", lane, self.unit), w.binary("and", offset, self.unit - 1)
-            )
-            offset = w.binary("add", whole, within)
-        return w.offset(self.base(), offset)
+        """The checked address of a scalar access."""
+        self.check(scalar=True)
+        return self.w.offset(
+            self.base(), self.interleave(self.first()) if self.unit else self.first()
+        )
+
+    def interleave(self, offset: Reg) -> Reg:
+        """Where an offset into a local array lies, given that lanes' elements alternate."""
+        lanes, w, unit = self.lanes, self.w, self.unit
+        lane = sequence(offset.element, range(lanes.count)) if offset.lanes else lanes.leader()
+        whole = w.binary("mul", w.binary("and", offset, -unit), lanes.count)
+        within = w.binary("add", w.binary("mul", lane, unit), w.binary("and", offset, unit - 1))
+        return w.binary("add", whole, within)
 
     def across(self) -> Reg:
         """The checked address of one element of every lane's copy of a local array."""
-        offset = self.lanes.first(self.offset)
         self.check(scalar=True)
-        return self.w.offset(self.base(), self.w.binary("mul", offset, self.lanes.count))
+        return self.w.offset(self.base(), self.w.binary("mul", self.first(), self.lanes.count))
 
     def fits(self) -> Reg:
         """Whether the shape holds, and every row lies inside the allocation."""
         lanes, w, (least, most) = self.lanes, self.w, self.shape.span
         reach = most - least + self.bytes
         everyone = lanes.mask == lanes.mask.constant(1)
+        if self.hoisted:
+            return TRUE
         if (self.safe and self.shape.proved) or (everyone and not lanes.unit.boundscheck):
             return guard(lanes, self.offset)
         index, limit = self.quick_test(reach, most - least)
@@ -142,8 +148,48 @@ class Access:
         firsts = (w.binary("add", lanes.first(index, row), lowest) for row in lanes.rows_of(index))
         return w.both(guard(lanes, index), *(w.compare("ult", first, limit) for first in firsts))
 
+    @property
+    def shared(self) -> bool:
+        """Whether idle lanes may touch memory too: this core owns it, and it has slack round it."""
+        least, most = self.shape.span
+        small = most - least + self.bytes <= abi.SHARED_SLACK // 2
+        return small and defined_by(self.start, "shared") is not None
+
+    @property
+    def strays(self) -> bool:
+        """Whether idle lanes may lie outside in every block, not just at the end of the grid."""
+        lanes = self.lanes
+        if self.safe or lanes.mask == lanes.mask.constant(1):
+            return False
+        inputs = closure(
+            [self.offset], lambda v: ((i := defined_by(v, *ops.ARITHMETIC)) and i.operands) or ()
+        )
+        return self.shared or not any(defined_by(value, "block") for value in inputs)
+
+    def fits_where_running(self) -> Reg:
+        """Like `fits`, for code that idle lanes outside the array do not harm.
+
+        A row that is far outside is moved to just outside.
+        """
+        lanes, w, (least, most) = self.lanes, self.w, self.shape.span
+        firsts = [self.first(row) for row in lanes.rows_of(self.offset)]
+
+        def at_an_edge() -> list[Reg]:
+            limit = self.limit(lanes.first(self.size), self.bytes)
+            limit = w.intrinsic("umin", limit, limit, limit.constant(1 << 30))
+            low, high = -most - self.bytes, w.binary("add", limit, -least)
+            near = [w.clamp(first, low, high) for first in firsts]
+            offsets = lanes.spread([w.resize(n, "i32") for n in near], self.shape.offsets)
+            outside = w.compare("uge", offsets, w.splat(w.resize(limit, "i32"), lanes.count))
+            clear = w.binary("xor", w.any(w.both(lanes.mask, outside)), 1)
+            return [w.both(guard(lanes, self.offset), clear), *near]
+
+        fits, *rows = w.choose(self.fits(), lambda: [TRUE, *firsts], at_an_edge, hint="")
+        self.hoisted = lambda row: rows[row % len(rows)]
+        return fits
+
     def row(self, row: int, distance: int = 0) -> Reg:
-        first = self.w.offset(self.base(), self.lanes.first(self.offset, row))
+        first = self.w.offset(self.base(), self.first(row))
         return self.w.offset(first, distance)
 
     def slowly(self, values: Sequence[Reg]) -> list[Reg]:
@@ -159,5 +205,5 @@ class Access:
         site = constant("i64", int(self.site().name) << 32 | kind)
         bounds = f"{w.binary('sub', lanes.first(self.start), before)}, {size}"
         arguments = f"{CONTEXT}, {buffer}, {bounds}, {w.bits(lanes.mask)}, {site}, {lanes.slot}"
-        w.do(f"call void @lw_{self.inst.op}({arguments})")
+        w.do(f"call void @lw_{self.inst.op}({arguments}) #1")
         return [] if values else [w.load(self.element, lanes.count, place) for place in places]

@@ -13,7 +13,9 @@ from lanewise.ir import types
 from lanewise.ir.model import Instruction, defined_by
 from lanewise.vectorizer.emit.access import Access
 from lanewise.vectorizer.emit.lanes import Lanes, Unit
+from lanewise.vectorizer.emit.scattered import checked_places
 from lanewise.vectorizer.emit.writer import UNLIKELY, Reg, Writer, constant
+from lanewise.vectorizer.patterns import Pattern
 
 _LOG_SLOTS = 8192
 _INTRINSICS = {"max": "smax", "min": "smin", "umax": "umax", "umin": "umin"}
@@ -23,7 +25,11 @@ _IDENTITIES = {"add": 0, "sub": 0, "or": 0, "xor": 0, "umax": 0, "and": -1, "umi
 
 def atomic(lanes: Lanes, inst: Instruction, *, used: bool) -> None:
     access, w, kind = Access(lanes, inst), lanes.w, inst.name
-    at = access.address()
+    if access.pattern is Pattern.SCALAR:
+        at = access.address()
+    else:
+        places = checked_places(access)
+        at = places.at(w, places.index)
     if "deferred" in inst.flags and not lanes.culprit:
         _defer(lanes, inst, at)
         return

@@ -6,12 +6,15 @@ Masks and phis travel between blocks in stack variables, which LLVM turns back i
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from lanewise.ir.model import Block, Instruction, scalar_type
 from lanewise.vectorizer.emit import instructions
 from lanewise.vectorizer.emit.guards import guard
+from lanewise.vectorizer.emit.hoisting import Hoisting
 from lanewise.vectorizer.emit.lanes import Lanes
-from lanewise.vectorizer.emit.writer import UNLIKELY, Reg, type_name
+from lanewise.vectorizer.emit.writer import LIKELY, UNLIKELY, Reg, type_name
+from lanewise.vectorizer.nests import Nest, find_nests
 from lanewise.vectorizer.schedule import Pending
 
 Handlers = Mapping[str, Callable[[Lanes, Instruction], None]]
@@ -27,29 +30,58 @@ class Walk:
         self.done = self.w.label()
         self.masks = {self.schedule.order[0]: lanes.mask}
         self.used = {value for block in self.labels for inst in block for value in inst.operands}
+        self.prelude = {*lanes.firsts, *lanes.parts}  # emitted already
+        self.marks: dict[Block | None, int] = {None: len(self.w.memo)}
         self.children: dict[Block, list[Block]] = {}
         for block in sorted(self.schedule.gated, key=self.schedule.index.__getitem__):
             self.children.setdefault(self.flow.parent[block], []).append(block)
 
     def run(self) -> None:
         """Emit every block, and go on where all lanes have finished."""
-        w, start = self.w, len(self.w.memo)
-        marks: dict[Block | None, int] = {}
+        w, nests = self.w, find_nests(self.lanes.shapes, self.lanes.unit.target)
+        nested = {block for nest in nests.values() for block in nest.blocks}
         w.jump(self.labels[self.schedule.order[0]])
         for block in self.schedule.order:
-            w.forget(marks.get(self.flow.parent.get(block) if self.flow.reducible else None, start))
-            self.enter(block)
-            for inst in block.body:
-                if inst in self.lanes.firsts or inst in self.lanes.parts:
-                    continue  # in the region's prelude
-                if inst.op in self.handlers:
-                    self.handlers[inst.op](self.lanes, inst)
-                elif inst is not block.terminator:
-                    instructions.emit(self.lanes, inst, self.used)
-            marks[block] = len(w.memo)
-            self.leave(block)
-        w.forget(start)
+            if block in nests:
+                self.nest(nests[block])
+            elif block not in nested:
+                self.block(block)
+        w.forget(self.marks[None])
         w.begin(self.done)
+
+    def block(self, block: Block, hoisting: Hoisting | None = None) -> None:
+        self.w.forget(self.marks[self.flow.parent.get(block) if self.flow.reducible else None])
+        self.enter(block)
+        if hoisting:
+            hoisting.enter(block)
+        for inst in block.body:
+            if inst in self.prelude or (hoisting and hoisting.spares(inst, block)):
+                continue
+            if inst.op in self.handlers:
+                self.handlers[inst.op](self.lanes, inst)
+            elif inst is not block.terminator:
+                instructions.emit(self.lanes, inst, self.used)
+        self.marks[block] = len(self.w.memo)
+        self.leave(block)
+
+    def nest(self, nest: Nest) -> None:
+        """Emit it twice. Loops are closed, so the copies hand on their values in the same way."""
+        lanes, w, header = self.lanes, self.w, nest.loop.header
+        w.begin(self.labels[header])
+        instructions.poll(w)
+        hoisting = Hoisting(lanes, nest)
+        hoisting.enter(self.flow.preheader(nest.loop))
+        quick, careful = ({block: w.label() for block in nest.blocks} for _ in range(2))
+        w.branch(hoisting.passes, quick[header], careful[header], LIKELY)
+        counts = lanes.unit.counts.copy()
+        self.labels |= careful
+        for block in nest.blocks:
+            self.block(block)
+        lanes.unit.counts = counts  # they describe the usual path
+        lanes.hoisted = {access: partial(hoisting.offset, access) for access in nest.accesses}
+        self.labels |= quick
+        for block in nest.blocks:
+            self.block(block, hoisting)
 
     def mask_variable(self, block: Block) -> Reg | None:
         schedule = self.schedule

@@ -55,6 +55,8 @@ class Lanes:
         self.mask = constant("i1", 1, self.count) if self.count > 1 else TRUE
         self.culprit: Reg | None = None  # the one lane that runs a doomed block
         self.threads = 0  # slots whose local arrays must outlive this vector's turn
+        self.hoisted: dict[Instruction, Callable[[int], Reg]] = {}
+        """The accesses that were checked ahead of their loops, with the offset of each row."""
         self.firsts: dict[Value, Sequence[Reg]] = {}
         self.vectors: dict[Value, Reg] = {}
         self.parts: dict[Instruction, Sequence[Sequence[Reg]]] = {}

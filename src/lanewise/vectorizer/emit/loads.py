@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from lanewise.ir.model import Instruction
+from lanewise.ir.types import power_of_two
 from lanewise.vectorizer.emit.access import Access
 from lanewise.vectorizer.emit.lanes import Lanes
 from lanewise.vectorizer.emit.prefetch import prefetch
+from lanewise.vectorizer.emit.records import load_records, separate
+from lanewise.vectorizer.emit.scattered import load_scattered
 from lanewise.vectorizer.emit.tables import load_from_table
 from lanewise.vectorizer.emit.tiles import load_walking
 from lanewise.vectorizer.emit.writer import Reg, constant
@@ -23,9 +27,8 @@ def load(lanes: Lanes, inst: Instruction) -> None:
         results = [w.load(element, 0, w.offset(at, d), access.volatile) for d in distances]
     elif pattern is Pattern.ACROSS:
         results = [w.load(element, lanes.count, access.across())]
-    elif pattern is Pattern.SCATTERED:
-        at = access.address()
-        results = [_gather(access, w.offset(at, d)) for d in distances]
+    elif pattern in (Pattern.SCATTERED, Pattern.NEARBY):
+        results = load_scattered(access)
     elif pattern is Pattern.TABLE:
         results = [load_from_table(access)]
     elif pattern is Pattern.WALKING:
@@ -36,35 +39,12 @@ def load(lanes: Lanes, inst: Instruction) -> None:
     else:
         if pattern is not Pattern.SPACED:
             prefetch(access)
-        results = list(
-            w.choose(access.fits(), lambda: _load_wide(access), lambda: access.slowly([]))
-        )
+        masks = pattern is Pattern.CONTIGUOUS and lanes.unit.target.masks(access.step)
+        lenient = access.strays and (access.shared or (masks and access.count == 1))
+        fits = access.fits_where_running() if lenient else access.fits()
+        wide = partial(_load_masked if lenient and not access.shared else _load_wide, access)
+        results = list(w.choose(fits, wide, lambda: access.slowly([])))
     lanes.define(inst, [[result] for result in results])
-
-
-def _gather(access: Access, addresses: Reg) -> Reg:
-    lanes, w, element = access.lanes, access.w, access.element
-
-    def gather(element: str, addresses: Reg, mask: Reg) -> Reg:
-        idle = constant(element, 0, lanes.count)
-        return w.new(
-            element,
-            lanes.count,
-            f"call {idle.type} @llvm.masked.gather({addresses}, {mask}, {idle})",
-        )
-
-    if lanes.unit.target.gathers(access.step):
-        return gather(element, addresses, lanes.mask)
-    if lanes.unit.target.gathers(4) and access.step == 1:  # the word round a byte is on its page
-        numbers = w.convert("ptrtoint", addresses, "i64")
-        words = gather(
-            "i32", w.convert("inttoptr", w.binary("and", numbers, -4), "ptr"), lanes.mask
-        )
-        shifts = w.binary("shl", w.binary("and", w.resize(numbers, "i32"), 3), 3)
-        return w.resize(w.binary("lshr", words, shifts), element)
-    # Idle lanes read what the first running lane does, which spares a branch for each lane.
-    leading = w.splat(w.extract(addresses, lanes.leader()), lanes.count)
-    return gather(element, w.select(lanes.mask, addresses, leading), lanes.mask.constant(1))
 
 
 def _load_rows(access: Access) -> None:
@@ -82,45 +62,48 @@ def _load_rows(access: Access) -> None:
     def by_element(scalars: Sequence[Reg]) -> list[Sequence[Reg]]:
         return [scalars[at : at + len(rows)] for at in range(0, len(scalars), len(rows))]
 
+    fits = access.fits_where_running() if access.strays and access.shared else access.fits()
     if access.shape.proved:
         found = w.choose(
-            access.fits(),
+            fits,
             usual,
             lambda: [w.extract(v, r * lanes.length) for v in access.slowly([]) for r in rows],
         )
         lanes.define(access.inst, by_element(found))
     else:
         found = w.choose(
-            access.fits(),
+            fits,
             lambda: [lanes.spread(each, ()) for each in by_element(usual())],
             lambda: access.slowly([]),
         )
         lanes.define(access.inst, [[vector] for vector in found])
 
 
+def _load_masked(access: Access) -> list[Reg]:
+    w, idle = access.w, constant(access.element, 0, access.lanes.length)
+    calls = (
+        f"call {idle.type} @llvm.masked.load({access.row(number)}, {active}, {idle})"
+        for number, active in enumerate(w.cut(access.lanes.mask, idle.lanes))
+    )
+    return [w.concatenate([w.new(idle.element, idle.lanes, call) for call in calls])]
+
+
 def _load_wide(access: Access) -> list[Reg]:
+    rows = [load_row(access, number) for number in access.lanes.rows_of(access.offset)]
+    rows *= access.lanes.rows // len(rows)
+    return [access.w.concatenate(column) for column in zip(*rows, strict=True)]
+
+
+def load_row(access: Access, number: int) -> list[Reg]:
+    """A vector for each of the adjacent elements."""
     lanes, w, offsets = access.lanes, access.w, access.shape.offsets
-    element, distances = access.element, range(0, access.bytes, access.step)
-
-    def row(number: int) -> list[Reg]:
-        if access.pattern is Pattern.CONTIGUOUS:
-            return [
-                w.load(element, lanes.length, access.row(number, d), access.volatile)
-                for d in distances
-            ]
-        if access.pattern is Pattern.SHUFFLED:
-            return _load_shuffled(access, number)
-        columns = []
-        for d in distances:
-            found = {
-                at: w.load(element, 0, access.row(number, at + d)) for at in dict.fromkeys(offsets)
-            }
-            columns.append(w.build([found[at] for at in offsets], lanes.length))
-        return columns
-
-    rows = [row(number) for number in lanes.rows_of(access.offset)]
-    rows *= lanes.rows // len(rows)
-    return [w.concatenate(column) for column in zip(*rows, strict=True)]
+    if access.pattern is Pattern.CONTIGUOUS:
+        places = (access.row(number, at) for at in range(0, access.bytes, access.step))
+        return [w.load(access.element, lanes.length, at, access.volatile) for at in places]
+    if access.pattern is Pattern.SHUFFLED:
+        return _load_shuffled(access, number)
+    places = (access.row(number, at) for at in offsets)
+    return load_records(lanes, access.element, access.count, list(places))
 
 
 def _load_shuffled(access: Access, row: int) -> list[Reg]:
@@ -142,4 +125,10 @@ def _load_shuffled(access: Access, row: int) -> list[Reg]:
         return element // size * size + element - starts[element // size]
 
     firsts = [(at - least) // access.step for at in access.shape.offsets]
+    ways = firsts[1]
+    if 2 < ways == power_of_two(ways) >= access.count > 1 and firsts == list(
+        range(0, ways * len(firsts), ways)
+    ):
+        records = w.shuffle(span, [place(min(i, extent - 1)) for i in range(ways * len(firsts))])
+        return separate(access.lanes, records, ways)[: access.count]
     return [w.shuffle(span, [place(first + i) for first in firsts]) for i in range(access.count)]

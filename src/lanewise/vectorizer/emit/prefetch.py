@@ -27,8 +27,8 @@ def prefetch(access: Access) -> None:
         ahead = constant("i64", _BYTES_AHEAD) if ahead and "once" in flags else None
         if "leaps" in flags and access.inst.op == "load":
             last = _last_offset(access)
-            leap = w.binary("sub", lanes.first(access.offset), w.load("i64", 0, last))
-            w.store(lanes.first(access.offset), last)
+            leap = w.binary("sub", access.first(), w.load("i64", 0, last))
+            w.store(access.first(), last)
             ahead = w.binary("mul", leap, _TRIPS_AHEAD)
     if ahead:
         w.memo[key] = ahead

@@ -9,8 +9,11 @@ from lanewise.ir.model import Instruction
 from lanewise.ir.types import power_of_two, round_up
 from lanewise.vectorizer.emit.access import Access
 from lanewise.vectorizer.emit.lanes import Lanes
+from lanewise.vectorizer.emit.loads import load_row
 from lanewise.vectorizer.emit.prefetch import prefetch
-from lanewise.vectorizer.emit.writer import NONTEMPORAL, TRUE, Reg
+from lanewise.vectorizer.emit.records import records_of, weave
+from lanewise.vectorizer.emit.scattered import store_scattered
+from lanewise.vectorizer.emit.writer import NONTEMPORAL, TRUE, Reg, sequence
 from lanewise.vectorizer.patterns import Pattern
 
 Source = tuple[int, int]
@@ -30,7 +33,7 @@ def store(lanes: Lanes, inst: Instruction) -> None:
         at = access.across()
         w.store(w.select(lanes.mask, values[0], w.load(access.element, lanes.count, at)), at)
     elif pattern is Pattern.SCATTERED:
-        _scatter(access, values)
+        store_scattered(access, values)
     else:
         _store_rows(access, values)
 
@@ -41,14 +44,17 @@ def _store_rows(access: Access, values: list[Reg]) -> None:
     masks = not spaced and target.masks(access.step) and not _overlaps(access)
     always_masked = access.pattern is Pattern.CONTIGUOUS and target.vector_bits == 512  # no slower
 
+    blends = access.shared and not (always_masked or access.volatile or _overlaps(access))
+    blends = blends and not (masks and target.vector_bits == 512)
+
     def wide(mask: Reg, *, streaming: bool = False) -> Callable[[], list[Reg]]:
-        return lambda: _store_wide(access, values, mask, streaming)
+        return lambda: _store_wide(access, values, mask, streaming, blends)
 
     def cached() -> Sequence[Reg]:
         if not spaced:
             prefetch(access)
-        if always_masked or not masks:
-            return wide(lanes.mask if masks else everyone)()
+        if always_masked or blends or not masks:
+            return wide(lanes.mask if masks or blends else everyone)()
         return w.choose(w.all(lanes.mask), wide(everyone), wide(lanes.mask))
 
     def inside() -> Sequence[Reg]:
@@ -56,7 +62,10 @@ def _store_rows(access: Access, values: list[Reg]) -> None:
             return cached()
         return w.choose(bypass, wide(everyone, streaming=True), cached, hint="")
 
-    fits = w.both(access.fits(), TRUE if masks else w.all(lanes.mask))
+    if masks or blends:
+        fits = access.fits_where_running() if access.strays else access.fits()
+    else:
+        fits = w.both(access.fits(), w.all(lanes.mask))
     w.choose(fits, inside, lambda: access.slowly(values))
 
 
@@ -111,25 +120,17 @@ def _last_lane(lanes: Lanes) -> Reg:
     )
 
 
-def _scatter(access: Access, values: list[Reg]) -> None:
-    lanes, w, at = access.lanes, access.w, access.address()
-
-    def one(_: Reg, scalars: list[Reg]) -> list[Reg]:
-        for i, value in enumerate(scalars[1:]):
-            w.store(value, w.offset(scalars[0], i * access.step))
-        return []
-
-    lanes.each_lane([at, *values], [], one, brief=True)
-
-
-def _store_wide(access: Access, values: list[Reg], mask: Reg, streaming: bool) -> list[Reg]:
+def _store_wide(
+    access: Access, values: list[Reg], mask: Reg, streaming: bool, blends: bool
+) -> list[Reg]:
     lanes, w, offsets = access.lanes, access.w, access.shape.offsets
     pieces = zip(w.cut(mask, lanes.length), *(w.cut(v, lanes.length) for v in values), strict=True)
     for number, (active, *columns) in enumerate(pieces):
+        if blends:
+            columns, active = _blended(access, number, columns, active), active.constant(1)
         if access.pattern is Pattern.SPACED:
-            for lane, at in enumerate(offsets):
-                for i, column in enumerate(columns):
-                    w.store(w.extract(column, lane), access.row(number, at + i * access.step))
+            for at, record in zip(offsets, records_of(lanes, columns), strict=True):
+                w.store(record, access.row(number, at))
             continue
         shuffled, start = access.pattern is Pattern.SHUFFLED, access.row(number, min(offsets))
         data, active = _arrange(access, columns, active) if shuffled else (columns[0], active)
@@ -142,6 +143,18 @@ def _store_wide(access: Access, values: list[Reg], mask: Reg, streaming: bool) -
     return []
 
 
+def _blended(access: Access, row: int, columns: list[Reg], active: Reg) -> list[Reg]:
+    """With what idle lanes' places hold now, so that the store needs no mask."""
+    w = access.w
+
+    def blend() -> list[Reg]:
+        return [
+            w.select(active, *pair) for pair in zip(columns, load_row(access, row), strict=True)
+        ]
+
+    return list(w.choose(w.all(active), lambda: columns, blend, hint=""))
+
+
 def _real_or_last(last: Source | None, place: Source | None) -> Source | None:
     return place or last
 
@@ -152,13 +165,18 @@ def _arrange(access: Access, columns: list[Reg], active: Reg) -> tuple[Reg, Reg]
     extent = max(sources) + 1
     places = [sources.get(i) for i in range(round_up(extent, min(power_of_two(extent), length)))]
     filled = accumulate(places, _real_or_last)  # gaps draw on no other register
-    data = w.shuffle(
-        w.concatenate(columns), [i * length + lane for i, lane in filter(None, filled)]
-    )
+    in_order = [(i, lane) for lane in range(length) for i in range(access.count)]
+    if places == in_order and access.count == power_of_two(access.count):
+        data = w.concatenate(weave(access.lanes, columns))
+    else:
+        data = w.shuffle(
+            w.concatenate(columns), [i * length + lane for i, lane in filter(None, filled)]
+        )
+    # Not one shuffle with zeros for the gaps: on that, LLVM's x86 back end can abort.
+    mask = w.shuffle(active, [place[1] if place else 0 for place in places])
     if all(places):
-        return data, w.shuffle(active, [place[1] for place in places if place])
-    mask = w.shuffle(
-        active, [place[1] if place else length for place in places], active.constant(0)
-    )
+        return data, mask
+    real = sequence("i1", [int(place is not None) for place in places])
+    mask = real if active == active.constant(1) else w.binary("and", w.freeze(mask), real)
     # LLVM would make the gaps poison, and its x86 back end can loop for ever on such bytes.
     return w.freeze(data) if access.step < 4 else data, mask

@@ -197,6 +197,10 @@ class Writer:
             return true
         return self.pure(true.element, true.lanes, f"select {condition}, {true}, {false}")
 
+    def clamp(self, value: Reg, low: Reg | int, high: Reg | int) -> Reg:
+        low, high = (value.constant(n) if isinstance(n, int) else n for n in (low, high))
+        return self.intrinsic("smin", value, self.intrinsic("smax", value, value, low), high)
+
     def both(self, *conditions: Reg) -> Reg:
         """Their conjunction. Poison in a later one does no harm where an earlier one is false."""
         total, *rest = [c for c in dict.fromkeys(conditions) if c != c.constant(1)] or [

@@ -177,9 +177,11 @@ class FunctionLowering:
             return calls.libm(b, "fmod", values)
         if op == "uitofp" and "nneg" in inst.flags:
             op = "sitofp"  # many CPUs have only this one
+        if op == "zext" and "nneg" in inst.flags:
+            op = "sext"  # the same in running lanes, and idle ones below 0 keep their pattern
         if op == "or" and "disjoint" in inst.flags and kind != "i1":
             op = "add"
-        flags = inst.flags & _HARMLESS_FLAGS if op in BINARY else inst.flags & {"nneg"}
+        flags = inst.flags & _HARMLESS_FLAGS if op in BINARY else frozenset()
         return b.add(op, kind, *values, name=inst.name, flags=flags)
 
     def bitcast(self, inst: Instruction, parts: list[Part]) -> list[Part]:

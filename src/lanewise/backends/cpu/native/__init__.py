@@ -18,7 +18,7 @@ import llvmlite.binding as llvm
 from lanewise import cache
 from lanewise.errors import CompileError, DeviceError
 from lanewise.toolchain import clang
-from lanewise.vectorizer import abi, target
+from lanewise.vectorizer import abi
 
 PLAN = """
     entry blocks0 blocks1 blocks2
@@ -47,7 +47,8 @@ class Runtime:
     def __init__(self) -> None:
         if os.name != "posix":
             raise DeviceError("the cpu device runs on Linux and macOS; on Windows, use WSL")
-        target.initialize()
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
         self.jit = _linker()
         key = [
             "native",

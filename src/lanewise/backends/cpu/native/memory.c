@@ -46,10 +46,18 @@ Range lw_lookup(Context *c, u64 address) {
     return c->found[low] = range;
 }
 
+#if defined(__x86_64__)
+#define NO_VECTORS target("general-regs-only")
+#define KEEPS_REGISTERS __attribute__((NO_VECTORS, no_caller_saved_registers))
+#else
+#define NO_VECTORS
+#define KEEPS_REGISTERS
+#endif
+
 // `buffer` holds each lane's offset, then 512 bytes for each of the adjacent elements accessed.
 // `kind` packs the site, whether to check, the number of elements, their size, and the lane count.
 // Idle lanes load too where that is safe, since a row's first lane may stand for the whole row.
-static inline __attribute__((always_inline)) void transfer(
+static inline __attribute__((always_inline, NO_VECTORS)) void transfer(
     Context *c, u64 *buffer, u64 start, u64 size, u64 mask, u64 kind, u64 slot, int store, u64 step, u64 count) {
     u64 limit = size < step * count ? 0 : size - step * count + 1, lanes = (u8)kind;
     for (u64 lane = 0; lane < lanes; lane++) {
@@ -75,7 +83,8 @@ static inline __attribute__((always_inline)) void transfer(
         else transfer(c, buffer, start, size, mask, kind, slot, store, step, count);        \
         break;
 #define TRANSFER(name, store)                                                                \
-    void name(Context *c, u64 *buffer, u64 start, u64 size, u64 mask, u64 kind, u64 slot) { \
+    KEEPS_REGISTERS                                                                          \
+    void name(Context *c, u64 *buffer, u64 start, u64 size, u64 mask, u64 kind, u64 slot) {  \
         u8 count = kind >> 16;                                                               \
         switch ((u8)(kind >> 8)) { SIZE(store, 1) SIZE(store, 2) SIZE(store, 4) SIZE(store, 8) } \
     }

@@ -101,11 +101,11 @@ static void run_blocks_and_leave(Context *c) { run_blocks(c), go_home(c); }
 static void work(Launch *l, u64 queue, int leads) {
     Plan *plan = l->plan;
     Context *c = trade(0);
-    if (c && reserve(&c->memory, plan->dynamic_start + plan->dynamic_size + plan->slack) &&
+    if (c && reserve(&c->memory, plan->dynamic_start + plan->dynamic_size + 2 * plan->slack) &&
         reserve(&c->stacks, plan->stack_size * (plan->fibers ? plan->fibers : 1) + plan->stack_reserve)) {
         __builtin_memcpy(&c->grid0, &plan->grid0, (&plan->dynamic_size + 1 - &plan->grid0) * sizeof(u64));
         c->launch = l, c->queue = queue, c->leads = leads, c->stack_size = plan->stack_size;
-        c->shared = c->memory.start, c->arguments = l->arguments, c->stop_flag = (u64)&l->stop;
+        c->shared = c->memory.start + plan->slack, c->arguments = l->arguments, c->stop_flag = (u64)&l->stop;
         c->stack_limit = c->stacks.start + plan->stack_reserve;
         if (plan->fibers) run_blocks(c);
         else enter(c, new_stack(c->stacks.start + plan->stack_size, run_blocks_and_leave));
