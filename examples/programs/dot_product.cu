@@ -37,5 +37,9 @@ int main(int argc, char **argv) {
         return 1;
     }
     printf("the dot product of %d pairs is %llu\n", n, *total);
-    return *total != expected;
+    bool right = *total == expected;
+    cudaFree(a);
+    cudaFree(b);
+    cudaFree(total);
+    return right ? 0 : 1;
 }

@@ -28,6 +28,11 @@ struct Plate {
         cudaTextureDesc sampler = {{cudaAddressModeBorder, cudaAddressModeBorder}};
         check(cudaCreateTextureObject(&texture, &resource, &sampler, nullptr));
     }
+
+    void release() {
+        check(cudaDestroyTextureObject(texture));
+        check(cudaFree(cells));
+    }
 };
 
 __global__ void spread(cudaTextureObject_t before, float *after, size_t pitch) {
@@ -52,4 +57,6 @@ int main() {
     const std::string shades = " .:-=+*#%@";
     for (int i = 0; i < WIDTH * HEIGHT; i++)
         std::cout << shades[int(heat[i] * 9)] << (i % WIDTH == WIDTH - 1 ? "\n" : "");
+    now.release();
+    next.release();
 }

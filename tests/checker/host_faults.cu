@@ -41,6 +41,21 @@ void misuse_the_api() {
     cudaFree(counts), cudaFree(more), cudaFree(job);
 }
 
+void replay_a_graph_that_allocates() {
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    cudaGraphExec_t ready;
+    int *numbers;
+    cudaStreamCreate(&stream);
+    cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    cudaMallocAsync(&numbers, 128, stream);
+    number<<<1, 32, 0, stream>>>(numbers);
+    cudaFreeAsync(numbers, stream);
+    cudaStreamEndCapture(stream, &graph);
+    cudaGraphInstantiate(&ready, graph, 0);
+    for (int i = 0; i < 2; i++) cudaGraphLaunch(ready, stream);
+}
+
 int main(int argc, char **) {
     float on_stack[32] = {}, *on_heap = (float *)malloc(128), *first, *second, *image, *managed;
     size_t pitch;
@@ -68,4 +83,5 @@ int main(int argc, char **) {
     clear_row<<<1, 32>>>(image);
     cudaFree(image);
     misuse_the_api();
+    replay_a_graph_that_allocates();
 }

@@ -46,7 +46,8 @@ def test_findings_outlive_a_crash():
     done = lanewise("check", PROGRAM, "--", "abort")
     assert done.returncode == 1
     assert f"{PROGRAM}:16: error: read of `data` where nothing has written" in done.stderr
-    assert f"allocated at {PROGRAM}:49" in done.stderr
+    line = 1 + PROGRAM.read_text().partition("cudaMalloc(&second")[0].count("\n")
+    assert f"allocated at {PROGRAM}:{line}" in done.stderr
 
 
 @whole_programs

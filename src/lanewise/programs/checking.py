@@ -43,15 +43,22 @@ class CheckObserver(SessionObserver):
         self._on_trespass = _Trespass(self._trespassed)
 
     def allocated(self, allocation: observer.Allocation) -> None:
+        if allocation.kind == "registered":
+            return
         with self._check.lock:
             known = self._check.allocations.find(allocation.address)
-            if known and allocation.kind != "registered":
-                known.width, known.pitch = allocation.width, allocation.pitch
-                known.blank = allocation.kind in _STARTS_BLANK
-                if allocation.kind != "internal":
-                    self._live[allocation.address] = known
-                if allocation.kind == "device":
-                    self._guard(known)
+            if known is None or known.freed:  # a graph's memory comes back at the same address
+                made_at = known.made_at if known else observer.place()
+                known = Allocation(allocation.address, allocation.nbytes, made_at, keep=allocation)
+                self._check.allocations.add(known)
+            elif self._live.get(allocation.address) is known:
+                return
+            known.width, known.pitch = allocation.width, allocation.pitch
+            known.blank = allocation.kind in _STARTS_BLANK
+            if allocation.kind != "internal":
+                self._live[allocation.address] = known
+            if allocation.kind == "device":
+                self._guard(known)
 
     def _guard(self, known: Allocation) -> None:
         handler = c_void_p.in_dll(libc, "lanewise_on_trespass")

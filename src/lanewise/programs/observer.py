@@ -39,7 +39,10 @@ class Observer:
     guards_memory = False  # whether host code is built to call `lanewise_trespass`
 
     def allocated(self, allocation: Allocation) -> None:
-        """New memory, whose contents are undefined unless it is "registered"."""
+        """New memory, whose contents are undefined unless it is "registered".
+
+        Memory that is allocated in a stream's order is announced again when its turn comes.
+        """
 
     def freed(self, allocation: Allocation) -> None:
         """Memory is about to be freed. Keeping `allocation` keeps it from being reused."""

@@ -26,6 +26,7 @@ class Pool:
         self.used = self.most_used = 0
 
     def take(self, allocation: Allocation) -> None:
+        observer.current.allocated(allocation)  # again, for each run of a graph
         live[allocation.address] = allocation
         self.used += allocation.nbytes - self.sizes.get(allocation.address, 0)
         self.most_used = max(self.most_used, self.used)
