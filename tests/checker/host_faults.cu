@@ -36,8 +36,10 @@ void misuse_the_api() {
     cudaMemcpyToSymbol(table, on_host, sizeof on_host);  // finds: refused
     for (int *p = on_host; p; p = p == counts ? nullptr : counts)
         for (int i = 0; i < 48; i++) sum += p[i];  // finds: device-pointer
-    job->data = nullptr;  // finds: device-pointer
+    cudaMalloc(&job->data, 0);  // finds: device-pointer
     memcpy(more + 1, &sum, sizeof sum);  // finds: device-pointer
+    int *few = (int *)malloc(16);
+    cudaMemcpy(counts, few, 16 * sizeof *few, cudaMemcpyHostToDevice);  // finds: out-of-bounds
     cudaFree(counts), cudaFree(more), cudaFree(job);
 }
 

@@ -50,6 +50,7 @@ _CURES = {
     "bad free": "pass exactly the pointer that was allocated, to the matching function",
     "host": "allocate device memory and copy the data there, also for pointers inside structs",
     "device pointer": "copy the data with cudaMemcpy, or allocate it with cudaMallocManaged",
+    "host size": "count bytes in both the allocation and the copy, and pass a pointer with no &",
     "refused": "mend the call, and test every call's status: a GPU skips this one without a word",
     "short": "if they are results, launch a thread for each: round the number of blocks up",
     "null": "check that the allocation succeeded, and that its result reaches the kernel",

@@ -19,6 +19,7 @@ enum { MOST_GUARDED = 1 << 16 };
 static struct { uintptr_t start, end; } guarded[MOST_GUARDED];  // in order
 static size_t guarded_count;
 void (*lanewise_on_trespass)(uintptr_t address, const char *place, int writes);
+void (*lanewise_on_overrun)(size_t size, size_t room, const char *place, int writes);
 
 static size_t first_ending_after(uintptr_t address) {
     size_t low = 0, high = guarded_count;

@@ -19,6 +19,7 @@ from lanewise.programs.observer import Box
 _STARTS_BLANK = ("device", "buffer")  # the host writes the other kinds unseen
 _LARGEST_STRUCT = 64  # bytes; a copy of up to so many may end in padding
 _Trespass = ctypes.CFUNCTYPE(None, c_size_t, c_char_p, c_int)
+_Overrun = ctypes.CFUNCTYPE(None, c_size_t, c_size_t, c_char_p, c_int)
 
 
 class SessionObserver(observer.Observer):
@@ -40,7 +41,14 @@ class CheckObserver(SessionObserver):
         super().__init__(check, at_exit)
         self._check = check
         self._live: dict[int, Allocation] = {}
-        self._on_trespass = _Trespass(self._trespassed)
+        self._handlers = {
+            "lanewise_on_trespass": _Trespass(self._trespassed),
+            "lanewise_on_overrun": _Overrun(self._overran),
+        }
+
+    def starting(self) -> None:
+        for name, handler in self._handlers.items():
+            c_void_p.in_dll(libc, name).value = ctypes.cast(handler, c_void_p).value
 
     def allocated(self, allocation: observer.Allocation) -> None:
         if allocation.kind == "registered":
@@ -58,12 +66,14 @@ class CheckObserver(SessionObserver):
             if allocation.kind != "internal":
                 self._live[allocation.address] = known
             if allocation.kind == "device":
-                self._guard(known)
+                libc.lanewise_guard(c_size_t(known.address), c_size_t(known.address + known.nbytes))
 
-    def _guard(self, known: Allocation) -> None:
-        handler = c_void_p.in_dll(libc, "lanewise_on_trespass")
-        handler.value = ctypes.cast(self._on_trespass, c_void_p).value
-        libc.lanewise_guard(c_size_t(known.address), c_size_t(known.address + known.nbytes))
+    def _overran(self, size: int, room: int, place: bytes, writes: int) -> None:
+        action = "write" if writes else "read"
+        message = f"a copy {action}s {size:,} bytes where the host's array has {room:,}"
+        with self._check.lock:
+            places = host_place(split_place(place), "copied")
+            self._check.add(Finding("out-of-bounds", message, places, cure("host size")))
 
     def _trespassed(self, address: int, place: bytes, writes: int) -> None:
         """Only an allocation's first use is reported, which is where a GPU's host would crash."""

@@ -36,7 +36,10 @@ class Box(NamedTuple):
 class Observer:
     """A tool overrides what it needs, and sets `current` before the program is built."""
 
-    guards_memory = False  # whether host code is built to call `lanewise_trespass`
+    guards_memory = False  # whether host code is built with the tests of toolchain/guards.py
+
+    def starting(self) -> None:
+        """The bridge is loaded, and the program is about to be."""
 
     def allocated(self, allocation: Allocation) -> None:
         """New memory, whose contents are undefined unless it is "registered".

@@ -45,6 +45,7 @@ def become(executable: Executable, argv: Sequence[str]) -> NoReturn:
         partial(_finish, any(executable.device_code))
     )
     libc.on_exit(finish, None)
+    observer.current.starting()
     _undo_python_start()
     native.lanewise_report_crashes()
 

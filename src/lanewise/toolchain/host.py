@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lanewise import cache
-from lanewise.toolchain import clang, dependencies, flags, mending, places
+from lanewise.toolchain import clang, dependencies, flags, guards, mending, places
 from lanewise.toolchain.frontend import fingerprint, precompiled
 from lanewise.toolchain.source import clean
 
@@ -53,7 +53,7 @@ class Settings(NamedTuple):
     standard: str | None = None
     host: tuple[str, ...] = ()  # such as -O1 or -fopenmp
     device: tuple[str, ...] = ()
-    guarded: bool = False  # whether host code reports its uses of device memory
+    guarded: bool = False  # whether host code has the checker's `guards`
 
     @property
     def folders(self) -> list[Path]:
@@ -89,12 +89,15 @@ def _compile(
     from concurrent.futures import ThreadPoolExecutor
 
     dialect = _dialect(language, settings)
-    machine_code = ["-O2", "-fPIC", *settings.host]
+    # Only -O3 moves the guards' branches out of loops.
+    machine_code = ["-O3" if settings.guarded else "-O2", "-fPIC", *settings.host]
     host = [*dialect, *_FORGIVING, *machine_code]
 
     def host_side(*action: str) -> tuple[bytes, list[Path]]:
         ir, headers = _run_pass(path, host, action, settings, scratch / "host")
-        ir = places.mark(_register_as_nvcc_does(ir), guarded=settings.guarded)
+        lines = places.Places(ir)
+        ir = places.mark_calls(_register_as_nvcc_does(ir), lines)
+        ir = (guards.add(ir, lines) if settings.guarded else ir) + lines.definitions()
         arguments = ["-x", "ir", f"--target={MACHINE}-linux-gnu", "-w", *machine_code]
         return clang.run([*arguments, "-c", "-o-", "-"], ir), headers
 

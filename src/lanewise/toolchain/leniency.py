@@ -134,6 +134,13 @@ def _split_declaration(code: bytes, start: int) -> list[tuple[int, int]]:
     return []
 
 
+def _name_dim3(text: bytes, at: int) -> Iterator[Edit]:
+    """nvcc takes a bare list for a launch's grid or block, as in `<<<{4, 4}, {16, 16}>>>`."""
+    code = code_only(text)
+    if code[at : at + 1] == b"{" and code.rfind(b"<<<", 0, at) > code.rfind(b">>>", 0, at):
+        yield at, at, b"dim3"
+
+
 def _drop_pragma(text: bytes, at: int) -> Iterator[Edit]:
     """nvcc only warns of a `#pragma unroll` that no loop follows."""
     for found in list(_UNROLL.finditer(text, 0, at))[-1:]:
@@ -156,6 +163,7 @@ _RULES = {
     r"variable-sized object may not be initialized": _initialize_later,
     r"cannot jump from .*; jump bypasses variable initialization": _assign_later,
     r"expected a for, while, or do-while loop to follow '#pragma.*": _drop_pragma,
+    r"expected expression": _name_dim3,
     r"no template named 'texture'.*": _replace(rb"texture", rb"__lw_texture"),
     r"'main' must return 'int'": _replace(rb"void", b"int"),
     r".* not allowed on non-static local variables": _replace(

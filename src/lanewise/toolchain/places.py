@@ -12,27 +12,6 @@ _API_CALL = re.compile(
     rb".*(?:\n +to label .*)?!dbg (!\d+)",
     re.MULTILINE,
 )
-_LOADED_POINTER = re.compile(rb"  (%[\w.]+) = load ptr,")
-_OFFSET = re.compile(rb"  (%[\w.]+) = getelementptr .*?, ptr (%[\w.]+)")
-_ACCESS = re.compile(rb"  (?:%[\w.]+ = load|(store)) .*, ptr (%[\w.]+)")
-_BLOCK_ACCESS = re.compile(
-    rb"  call void @llvm\.mem(?:cpy|move|set)\S*\(ptr [\w ]*(\S+), (?:ptr [\w ]*(\S+),)?"
-)
-# The test is of the pointer that the address comes from, and claims to read no memory. LLVM can
-# then take it out of loops, which run as fast as ever.
-_GUARD = b"""
-declare zeroext i1 @lanewise_is_guarded(ptr) memory(none) nounwind willreturn speculatable
-declare void @lanewise_trespass(ptr, ptr, i32) memory(inaccessiblemem: readwrite) nounwind cold
-define internal void @lanewise.guard(ptr %base, ptr %at, ptr %place, i32 %writes) alwaysinline {
-  %guarded = call zeroext i1 @lanewise_is_guarded(ptr %base)
-  br i1 %guarded, label %tell, label %done
-tell:
-  call void @lanewise_trespass(ptr %at, ptr %place, i32 %writes)
-  br label %done
-done:
-  ret void
-}
-"""
 
 
 class Places:
@@ -71,12 +50,8 @@ def _escaped(code: bytes) -> int:
     return code[0] if code == b"\\" else int(code, 16)
 
 
-def mark(ir: bytes, *, guarded: bool) -> bytes:
-    """Points `lanewise_place` at `file:line` before each call that the user makes to an API.
-
-    In `guarded` code, the user's own reads and writes ask whether their memory is the device's.
-    """
-    places = Places(ir)
+def mark_calls(ir: bytes, places: Places) -> bytes:
+    """Points `lanewise_place` at `file:line` before each call that the user makes to an API."""
 
     def mark_call(call: re.Match[bytes]) -> bytes:
         function = ir.rfind(b"\ndefine ", 0, call.start())
@@ -85,33 +60,4 @@ def mark(ir: bytes, *, guarded: bool) -> bytes:
             return call[0]
         return b"  store volatile ptr %b, ptr @lanewise_place\n%b" % (place, call[0])
 
-    marked = _API_CALL.sub(mark_call, ir) + b"@lanewise_place = external thread_local global ptr\n"
-    return (_guard_accesses(marked, places) if guarded else marked) + places.definitions()
-
-
-def _guard_accesses(ir: bytes, places: Places) -> bytes:
-    """In unoptimized IR, a pointer to the device's memory is always loaded from a variable."""
-    lines = []
-    bases: dict[bytes, bytes] = {}  # the loaded pointer that each address comes from
-    for line in ir.split(b"\n"):
-        if line.startswith(b"define "):
-            bases.clear()
-        for address, writes in _accesses(line):
-            location = line.partition(b"!dbg ")[2].partition(b",")[0]
-            if address in bases and location and (place := places.string(location)):
-                call = b"  call void @lanewise.guard(ptr %b, ptr %b, ptr %b, i32 %d)"
-                lines.append(call % (bases[address], address, place, writes))
-        if loaded := _LOADED_POINTER.match(line):
-            bases[loaded[1]] = loaded[1]
-        elif (offset := _OFFSET.match(line)) and offset[2] in bases:
-            bases[offset[1]] = bases[offset[2]]
-        lines.append(line)
-    return b"\n".join(lines) + _GUARD
-
-
-def _accesses(line: bytes) -> list[tuple[bytes, bool]]:
-    """The addresses that an instruction uses, each with whether it writes there."""
-    if found := _ACCESS.match(line):
-        return [(found[2], bool(found[1]))]
-    found = _BLOCK_ACCESS.match(line)
-    return [(found[1], True), (found[2], False)] if found else []
+    return _API_CALL.sub(mark_call, ir) + b"@lanewise_place = external thread_local global ptr\n"

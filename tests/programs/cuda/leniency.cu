@@ -32,7 +32,7 @@ void main() {
     double *out;
     cudaMallocManaged(&out, sizeof *out);
     *out = 0;
-    rotate<<<1, warpSize>>>(out);
+    rotate<<<{1, 1}, {warpSize}>>>(out);
     OK(cudaDeviceSynchronize());
     EXPECT(*out == 31 * 32 + 32 * (100 + 128));
 
