@@ -121,6 +121,7 @@ class Request(NamedTuple):
     boundscheck: bool = True
     huge: bool = False  # the grid may have an offset, or thread indices that do not fit an int
     constants: Constants | None = None  # given, even if empty, for a hot kernel
+    layout: Layout | None = None  # one of an earlier description's rivals
 
 
 class Description(NamedTuple):
@@ -138,6 +139,7 @@ class Description(NamedTuple):
     prints: bool
     wishes: list[tuple[int, int]]  # see wishes.py
     unrolls: bool  # a hot kernel would have more of its loops unrolled
+    rivals: list[tuple[Layout, bool]]  # other layouts to race, and whether each is likely to win
     counts: dict[str, int]
     notes: Any = None  # a tool's own
 

@@ -1,20 +1,19 @@
-"""Chooses a layout by estimating the cycles that one thread takes under each candidate."""
+"""Estimates the cycles that one thread takes under a layout."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lanewise.ir import types
 from lanewise.ir.flow import Flow, Loop
 from lanewise.ir.model import Block, Instruction, defined_by
-from lanewise.vectorizer import layout as layouts
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.divergence import Divergence
-from lanewise.vectorizer.layout import Dim3, Layout
+from lanewise.vectorizer.layout import Layout
 from lanewise.vectorizer.patterns import Pattern, classify
-from lanewise.vectorizer.pressure import live_registers, registers
+from lanewise.vectorizer.pressure import registers
 from lanewise.vectorizer.ranges import trips
 from lanewise.vectorizer.regions import Region
 from lanewise.vectorizer.shapes import Level, Test
@@ -30,9 +29,6 @@ _LANE_CYCLES = {
     Pattern.SPACED: 0.8,
     Pattern.SCATTERED: 1.2,
 }
-_LONGEST_ACCESS = {Pattern.CONTIGUOUS: 4, Pattern.SHUFFLED: 16}  # registers
-_CROWDED = 1.5  # live values for each register, past which spills cost more than latency does
-_LARGEST = 2500  # vector instructions, past which compiling takes too long
 
 
 class Plan(NamedTuple):
@@ -41,6 +37,21 @@ class Plan(NamedTuple):
     shapes: list[Divergence]
     cycles: float
     lanewise: float  # the part of `cycles` spent on accesses made lane by lane
+    rivals: Sequence[tuple[Layout, bool]] = ()  # see `abi.Description`
+
+    @property
+    def idle(self) -> float:
+        """The share of lanes that hold no thread."""
+        return 1 - math.prod(self.layout.block) / (self.layout.vectors * self.layout.lanes)
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether some shape holds only if a divisor or a mask is large."""
+        return any(
+            shape.test is Test.QUOTIENT or (shape.test is Test.LANES and inst.op == "and")
+            for each in self.shapes
+            for inst, shape in each.shapes.items()
+        )
 
     @property
     def sweeps(self) -> bool:
@@ -51,70 +62,15 @@ class Plan(NamedTuple):
     @property
     def improvable(self) -> bool:
         """Whether constants could help much, by shaping addresses or freeing local arrays."""
-        shapes = (pair for each in self.shapes for pair in each.shapes.items())
         return (
             self.layout.lanes == 1
             or self.lanewise > 0.1 * self.cycles
-            or any(
-                s.test is Test.QUOTIENT or (s.test is Test.LANES and i.op == "and")
-                for i, s in shapes
-            )
+            or self.doubtful
             or any(inst.op == "local" for region in self.regions for inst in region.flow.home)
         )
 
 
-def choose(regions: Sequence[Region], block: Dim3, target: Target, *, warps: bool) -> Plan:
-    """With `warps`, a vector must be exactly a warp."""
-    if warps:
-        return _estimate(regions, layouts.linear(block, layouts.WARP), target)
-    lanes = target.vector_bits // 8
-    best = _estimate(regions, layouts.tiled(block, 0, lanes, lanes), target)
-    while lanes > target.vector_bits // 32 and _too_long(best, target):
-        lanes //= 2
-        best = _estimate(regions, layouts.tiled(block, 0, lanes, lanes), target)
-    tried = {best.layout}
-    for layout in _alternatives(block, lanes):
-        # Another layout is only worth the time to analyse while much is left to gain.
-        idle = 1 - math.prod(block) / (best.layout.vectors * best.layout.lanes)
-        if best.lanewise < 0.15 * best.cycles and idle < 0.3:
-            break
-        if layout not in tried:
-            tried.add(layout)
-            best = min(best, _estimate(regions, layout, target, best), key=lambda plan: plan.cycles)
-    return best
-
-
-def _alternatives(block: Dim3, lanes: int) -> Iterator[Layout]:
-    if block[1] >= 4:
-        yield layouts.tiled(block, 1, lanes, lanes)
-    for length in (32, 16, 8):
-        yield layouts.tiled(block, 0, length, lanes)
-    if block[0] % 8:
-        yield layouts.linear(block, min(lanes, layouts.WARP))
-    yield layouts.single(block)
-
-
-def _too_long(plan: Plan, target: Target) -> bool:
-    """More lanes hide more latency, but only while the registers last."""
-    work = crowded = size = 0.0
-    for region, shapes in zip(plan.regions, plan.shapes, strict=True):
-        weights = _weights(shapes, plan.layout)
-        for block, live in live_registers(shapes, plan.layout, target).items():
-            share = weights[block] * region.frequency * len(block.body)
-            work += share
-            crowded += share * (live > _CROWDED * target.registers)
-        for inst in region.flow.home:
-            size += shapes[inst].varying * registers(inst.type, plan.layout, target)
-            if inst.op in ops.ACCESSES and (
-                most := _LONGEST_ACCESS.get(classify(inst, shapes, target))
-            ):
-                low, high = shapes[inst.operands[2]].span
-                if 8 * (high - low) * plan.layout.rows > most * target.vector_bits:
-                    return True
-    return crowded > 0.3 * work or size > _LARGEST
-
-
-def _estimate(
+def estimate(
     regions: Sequence[Region], layout: Layout, target: Target, rival: Plan | None = None
 ) -> Plan:
     """A single lane's own shapes cannot tell which branches depend on data; a `rival`'s can."""
@@ -122,11 +78,14 @@ def _estimate(
     branches = rival.shapes if rival and layout.lanes == 1 else analyses
     cycles = lanewise = 0.0
     for region, shapes, guide in zip(regions, analyses, branches, strict=True):
-        for block, weight in _weights(guide, layout).items():
+        for block, weight in block_weights(guide, layout).items():
             weight *= region.frequency
             if layout.lanes == 1 and _on_data(block, guide):
                 cycles += weight * _MISS * _miss_rate(block, region.flow)
+            checks = not guide.schedule.doomed.isdisjoint(block.successors)
             for inst in block:
+                if checks and inst in (block.terminator, block.condition):
+                    continue  # as free as the bounds checks are taken to be
                 if inst.op not in ops.ACCESSES:
                     cycles += weight * _operation(inst, shapes, layout, target)
                     continue
@@ -138,19 +97,16 @@ def _estimate(
     return Plan(layout, regions, analyses, cycles * scale, lanewise * scale)
 
 
-def _weights(shapes: Divergence, layout: Layout) -> dict[Block, float]:
+def block_weights(shapes: Divergence, layout: Layout) -> dict[Block, float]:
     """How often each block runs. A vector takes both arms, and its slowest lane's trips."""
     flow = shapes.flow
     headers = {loop.header: loop for loop in flow.loops}
-    tile = layout.rows > 1 and layout.pitch == layout.length  # its lanes agree more than a line's
-    slowest = 1 if layout.lanes == 1 else 2.2 if tile else 2.5
     weights = {flow.order[0]: 1.0}
     for block in flow.order[1:]:
         parent = flow.parent[block]
         weights[block] = weights[parent] * (block not in shapes.schedule.doomed)
         if loop := headers.get(block):
-            uneven = any(_on_data(source, shapes) for source, _ in loop.exits())
-            weights[block] *= trips(loop) * (slowest if uneven else 1)
+            weights[block] *= trips(loop) * _lag(loop, shapes, layout)
         elif (
             layout.lanes == 1
             and shapes.schedule.leader[block] is block
@@ -158,6 +114,20 @@ def _weights(shapes: Divergence, layout: Layout) -> dict[Block, float]:
         ):
             weights[block] *= 0.7
     return weights
+
+
+def _lag(loop: Loop, shapes: Divergence, layout: Layout) -> float:
+    """The trips of a vector's slowest lane over those of an average one."""
+    exits = [source for source, _ in loop.exits() if source in shapes.schedule.divergent]
+    tests = [shapes[source.terminator.operands[0]] for source in exits]
+    if layout.lanes == 1 or not any(test.varying or test.scalar for test in tests):
+        return 1
+    if not any(test.varying for test in tests):
+        return 1.4  # only the rows differ
+    if loop.parent and _lag(loop.parent, shapes, layout) > 1:
+        return 1.3  # lanes that have waited once do not wait as long again
+    tile = layout.rows > 1 and layout.pitch == layout.length  # its lanes agree more than a line's
+    return 2.2 if tile else 2.5
 
 
 def _on_data(block: Block, shapes: Divergence) -> bool:
@@ -202,7 +172,8 @@ def _access(
     offset = shapes[inst.operands[2]]
     rows = layout.rows if offset.level is Level.ROW or inst.op == "store" else 1
     if pattern is Pattern.ROWS:
-        return rows * (0.5 + 0.5 * count)
+        return rows * (0.2 + 0.4 * count)
     moves = rows * max(registers(element, layout, target) / layout.rows, 1)
     spread = (offset.span[1] - offset.span[0]) / types.size(element) / layout.length
-    return 0.7 * rows + moves * (count + spread if pattern is Pattern.SHUFFLED else 0.6 * count)
+    each = 1.2 if "leaps" in inst.flags else 0.6  # those are seldom in the nearest cache
+    return 0.7 * rows + moves * (count + spread if pattern is Pattern.SHUFFLED else each * count)

@@ -37,8 +37,9 @@ from lanewise.vectorizer.interchange import interchange_loops
 from lanewise.vectorizer.layout import Dim3
 from lanewise.vectorizer.limits import check_optimized
 from lanewise.vectorizer.lower import lower
+from lanewise.vectorizer.planning import choose
 from lanewise.vectorizer.polls import add_polls
-from lanewise.vectorizer.regions import split_regions
+from lanewise.vectorizer.regions import Region, split_regions
 from lanewise.vectorizer.specialize import assume_constants, reoptimize, specialize
 from lanewise.vectorizer.streams import mark_streams
 from lanewise.vectorizer.unrolling import ask_to_unroll, short_loops
@@ -62,6 +63,7 @@ class Compilation:
     def __init__(self, request: Request, trace: Trace | None) -> None:
         self.request, self.trace = request, trace
         self.improvable = False
+        self.rivals: list[tuple[layout.Layout, bool]] = []
         self.wishes: list[tuple[int, int]] = []
 
     def show(self, stage: str, functions: list[Function], *shapes: Divergence) -> None:
@@ -106,7 +108,7 @@ class Compilation:
             binary, reason = self.assemble(unit, code), ""
         except (waits.NeedsFibers, Irreducible, llvm.Crash) as why:
             if isinstance(why, llvm.Crash):
-                if request.constants is not None:
+                if request.constants is not None or request.layout:
                     raise  # there is a version that works already
                 warnings.warn(f"{request.kernel} will run without SIMD. {why}", stacklevel=1)
             unit, code = self.as_fibers(self.lower(module))
@@ -131,6 +133,7 @@ class Compilation:
             wishes=self.wishes if self.improvable else [],
             unrolls=self.improvable
             and bool(short_loops(module.functions[request.kernel], hot=True)),
+            rivals=[] if reason else self.rivals,
             counts=dict(+unit.counts),
         )
 
@@ -140,21 +143,33 @@ class Compilation:
         waits.require_lock_step(functions)
         warps = prints or any(map(ops.needs_its_warp, kernel.instructions()))
         alone = not (warps or request.huge or any(map(waits.cooperates, functions)))
-        spare = ssa.clone(kernel) if alone else None
-        plan = self.plan(kernel, request.block, warps)
-        narrow = plan.layout.rows > 1 or not plan.layout.full or plan.layout.vectors == 1
-        if spare and narrow and (wider := widen(spare, request.block, plan.layout.axis)):
-            other = self.plan(spare, wider, warps)
-            plan = other if other.cycles < 0.95 * plan.cycles else plan
+        if forced := request.layout:
+            if forced.block != request.block:
+                widen(kernel, request.block, int(forced.block[1] != request.block[1]))
+            plan = costs.estimate(self.prepare(kernel, forced.block), forced, request.target)
+        else:
+            plan = self.plan(kernel, warps=warps, alone=alone)
+        if plan.layout.block != request.block:
             for callee in callees:
                 recover_ids(callee, request.block, plan.layout.block)
-        self.improvable = plan.improvable
+        self.improvable, self.rivals = plan.improvable, list(plan.rivals)
         self.show("regions", [region.function for region in plan.regions], *plan.shapes)
         unit = Unit(request.target, plan.layout, request.boundscheck, fibers=False)
         code = emit_kernel(unit, plan.regions, plan.shapes, plan.sweeps and not prints)
         return unit, [code, *(self.scalar(unit, callee, is_kernel=False) for callee in callees)]
 
-    def plan(self, kernel: Function, block: Dim3, warps: bool) -> costs.Plan:
+    def plan(self, kernel: Function, *, warps: bool, alone: bool) -> costs.Plan:
+        """If threads work `alone`, wider blocks are considered too."""
+        block, target = self.request.block, self.request.target
+        spare = ssa.clone(kernel) if alone else None
+        plan = choose(self.prepare(kernel, block), block, target, warps=warps)
+        narrow = plan.layout.rows > 1 or not plan.layout.full or plan.layout.vectors == 1
+        if spare and narrow and (wider := widen(spare, block, plan.layout.axis)):
+            other = choose(self.prepare(spare, wider), wider, target, warps=warps)
+            return other if other.cycles < 0.95 * plan.cycles else plan
+        return plan
+
+    def prepare(self, kernel: Function, block: Dim3) -> list[Region]:
         separate_choices(kernel)
         accesses.anchor_pointers(kernel)
         indices.restore_extensions(kernel)
@@ -175,7 +190,7 @@ class Compilation:
         interchange_loops(whole)
         regions = split_regions(kernel, whole)
         mark_walks(regions)
-        return costs.choose(regions, block, self.request.target, warps=warps)
+        return regions
 
     def as_fibers(self, functions: list[Function]) -> tuple[Unit, list[str]]:
         request = self.request

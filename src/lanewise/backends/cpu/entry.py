@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from lanewise import settings
 from lanewise.backends.cpu import native, services
-from lanewise.backends.cpu.tiers import Launch, Tiers
+from lanewise.backends.cpu.tiers import Launch, Tiers, Variant
 from lanewise.backends.watching import watchers
 from lanewise.errors import KernelFault, OutOfBounds, OutOfMemory
 from lanewise.ir.types import round_up, signed
@@ -72,16 +72,17 @@ class Entry:
             block_limit(real, False) * real // asked
             for asked, real in zip(request.block, description.layout.block, strict=True)
         ]
-        improves = description.wishes or description.unrolls
-        first_tier = request.constants is None and not tool
-        self._tiers = (
-            Tiers(description.wishes, description.unrolls, code.size)
-            if improves and first_tier
-            else None
-        )
+        improves = description.wishes or description.unrolls or description.rivals
+        first_tier = Variant(request.constants, request.layout) == Variant() and not tool
+        self._tiers = None
+        if improves and first_tier:
+            self._tiers = Tiers(lambda v: self._vary(v).description, description, code.size)
 
     def with_tool(self, tool: Tool) -> "Entry":
-        return self._variant(self._request, tool)
+        return self._vary(Variant(), tool)
+
+    def _vary(self, variant: Variant, tool: Tool | None = None) -> "Entry":
+        return self._variant(self._request._replace(**variant._asdict()), tool)
 
     def configure(
         self, grid: Dim3, dynamic_shared_bytes: int = 0, values: Sequence[int] = (0, 0, 0, 0)
@@ -89,7 +90,8 @@ class Entry:
         """A function that runs the whole grid on packed arguments, with the GIL released."""
         shape, blocks = (grid, dynamic_shared_bytes, values), self._blocks(grid)
         if not self._request.huge and (any(values[:3]) or not self._suits(grid, blocks)):
-            return self._variant(self._request._replace(huge=True), self.tool).configure(*shape)
+            request = self._request._replace(huge=True, layout=None)
+            return self._variant(request, self.tool).configure(*shape)
         if 0 in grid:
             return lambda arguments: None
         plan, latest = type(self._template).from_buffer_copy(self._template), self._latest
@@ -107,12 +109,11 @@ class Entry:
             if status := run(plan, arguments, usual and get_ident() == main_thread().ident):
                 raise self._error(status)
 
-        def special(constants: abi.Constants) -> Launch:
-            return self._variant(self._request._replace(constants=constants), None).configure(
-                *shape
-            )
-
-        return self._tiers.launcher(launch, lambda: plan[_TIME], special) if self._tiers else launch
+        if self._tiers is None:
+            return launch
+        return self._tiers.launcher(
+            launch, math.prod(grid), lambda: plan[_TIME], lambda v: self._vary(v).configure(*shape)
+        )
 
     def _blocks(self, grid: Dim3) -> Sequence[int]:
         """The grid in the blocks that really run, which may be wider than those asked for."""

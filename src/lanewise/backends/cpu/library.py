@@ -159,8 +159,11 @@ class Library:
 
 
 def _decode(fields: dict[str, Any], known: Mapping[str, abi.Image]) -> abi.Description:
-    block, *rest = fields["layout"]
-    fields["layout"] = Layout(tuple(block), *rest)
+    def layout(block: list[int], *rest: int) -> Layout:
+        return Layout((block[0], block[1], block[2]), *rest)
+
+    fields["layout"] = layout(*fields["layout"])
+    fields["rivals"] = [(layout(*each), close) for each, close in fields["rivals"]]
     fields["sites"] = [abi.Site(*site) for site in fields["sites"]]
     fields["images"] = {n: known.get(n) or abi.Image(*i) for n, i in fields["images"].items()}
     return abi.Description(**fields)

@@ -1,9 +1,19 @@
-"""Compiles a kernel again, for the small integer arguments that it is given, once that will pay."""
+"""Compiles other variants of a kernel once that will pay, races them, and keeps the fastest.
 
+A variant knows the small integer arguments that the kernel is given, or has another layout, since
+only the data can tell whether lanes or branches cost more. All variants give the same results.
+"""
+
+import contextlib
 import struct
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable
+from time import perf_counter_ns
+from typing import NamedTuple
 
-from lanewise.vectorizer.abi import Constants
+from lanewise.errors import CompileError
+from lanewise.vectorizer.abi import Constants, Description
+from lanewise.vectorizer.layout import Layout
 
 Launch = Callable[[bytes], None]
 
@@ -11,47 +21,117 @@ SMALL = 64
 """The largest argument that is worth a kernel of its own."""
 
 _BRIEF = 50_000  # nanoseconds; on a shorter launch, even looking at the arguments would show
-_PATIENCE = 1500  # nanoseconds of running for each byte of code, about a third of a compile
+_PATIENCE = 600  # nanoseconds of running for each byte of code, about a sixth of a compile
+_OVERHEAD = 4000  # bytes of code that take as long to compile as a kernel with none
+_LONG_SHOT = 64  # times as much patience, for a layout that is not expected to win
+_TURNS = 3  # the first is cold, and a program may alternate between two kinds of launch
+
+
+class Variant(NamedTuple):
+    constants: Constants | None = None
+    layout: Layout | None = None
+
+
+class Contest:
+    """The variants for one set of constants. Times are for each block."""
+
+    def __init__(self, challengers: list[tuple[Variant, int]]) -> None:
+        self.challengers = challengers  # each with its share of patience
+        self.turn = self.champion = Variant()
+        self.challenger: Variant | None = None
+        self.spent = self.before = 0
+        self.times: dict[Variant, list[float]] = {self.champion: []}
+
+    def challenge(self) -> None:
+        self.turn = self.challenger = self.challengers.pop(0)[0]
+        self.times = {self.champion: self.times[self.champion][-_TURNS:], self.turn: []}
+        self.before = len(self.times[self.champion])
+
+    def record(self, time: float) -> None:
+        """The champion runs before and after, so that a shrinking workload fools nobody."""
+        self.times[self.turn] = [*self.times[self.turn][-2 * _TURNS :], time]
+        if self.challenger is None or len(self.times[self.challenger]) < _TURNS:
+            return
+        ratio = min(self.times[self.challenger]) / min(self.times[self.champion])
+        sure, enough = (0.6, 0.95) if self.challenger.layout else (1.0, 1.1)
+        if sure < ratio < enough and len(self.times[self.champion]) < self.before + _TURNS:
+            self.turn = self.champion
+        else:
+            self.settle(self.challenger if ratio < enough else self.champion)
+
+    def settle(self, winner: Variant) -> None:
+        self.turn, self.champion, self.challenger = winner, winner, None
 
 
 class Tiers:
     """One for each compiled kernel. Each further variant must run twice as long to be earned."""
 
-    def __init__(self, wishes: Sequence[tuple[int, int]], unrolls: bool, code_bytes: int) -> None:
-        self.price = _PATIENCE * code_bytes
-        self.wishes, self.unrolls = wishes, unrolls
-        ends = [0, *(offset + size for offset, size in wishes)]
-        codes = (
-            f"{at - end}x{'iq'[size > 4]}" for (at, size), end in zip(wishes, ends, strict=False)
-        )
+    def __init__(
+        self, describe: Callable[[Variant], Description], about: Description, size: int
+    ) -> None:
+        self.describe, self.about, self.price = describe, about, _PATIENCE * (size + _OVERHEAD)
+        ends = [0, *(offset + size for offset, size in about.wishes)]
+        places = zip(about.wishes, ends, strict=False)
+        codes = (f"{at - end}x{'iq'[size > 4]}" for (at, size), end in places)
         self.read = struct.Struct("<" + "".join(codes)).unpack_from
-        self.spent: dict[Constants, int] = {}
-        self.earned: set[Constants] = set()
+        self.contests: dict[Constants, Contest] = {}
+        self.lock = threading.Lock()
 
-    def constants(self, values: Sequence[int]) -> Constants:
-        pairs = zip(self.wishes, values, strict=True)
-        return tuple((at, size, value) for (at, size), value in pairs if 0 < value <= SMALL)
+    def contest(self, arguments: bytes) -> Contest:
+        pairs = zip(self.about.wishes, self.read(arguments), strict=True)
+        key = tuple((at, size, value) for (at, size), value in pairs if 0 < value <= SMALL)
+        if (contest := self.contests.get(key)) is None:
+            special = [(Variant(key), 1)] if key or self.about.unrolls else []
+            contest = Contest(special or self.rivals(Variant()))
+            if len(self.contests) < 1024:
+                self.contests[key] = contest
+        return contest
+
+    def rivals(self, of: Variant) -> list[tuple[Variant, int]]:
+        about = self.about if of == Variant() else self.describe(of)
+        return [
+            (of._replace(layout=each), 1 if close else _LONG_SHOT) for each, close in about.rivals
+        ]
+
+    def advance(self, contest: Contest, time: int, blocks: int) -> None:
+        challenger = contest.challenger
+        contest.record(time / blocks)
+        contest.spent += time
+        if challenger and not contest.challenger and not challenger.layout:
+            contest.challengers = self.rivals(contest.champion)
+        waiting = not contest.challenger and contest.challengers
+        if waiting and contest.spent > self.price * contest.challengers[0][1]:
+            self.price *= 2
+            contest.challenge()
 
     def launcher(
-        self, general: Launch, last_time: Callable[[], int], special: Callable[[Constants], Launch]
+        self,
+        general: Launch,
+        blocks: int,
+        last_time: Callable[[], int],
+        make: Callable[[Variant], Launch],
     ) -> Launch:
-        """`last_time` tells how many nanoseconds the latest launch would take one core."""
-        launches: dict[Constants, Launch] = {}
+        """`last_time` tells how many nanoseconds the latest general launch would take one core."""
+        launches = {Variant(): general}
 
         def launch(arguments: bytes) -> None:
-            if last_time() < _BRIEF and not launches:
+            if last_time() < _BRIEF and len(launches) == 1:
                 return general(arguments)
-            key = self.constants(self.read(arguments))
-            if key in self.earned:
-                if key not in launches:
-                    launches[key] = special(key)
-                return launches[key](arguments)
-            general(arguments)
-            if key or self.unrolls:
-                if len(self.spent) > 1024:
-                    self.spent.clear()
-                self.spent[key] = self.spent.get(key, 0) + last_time()
-                if self.spent[key] > self.price << len(self.earned):
-                    self.earned.add(key)
+            contest = self.contest(arguments)
+            if (turn := contest.turn) not in launches:
+                with contextlib.suppress(
+                    CompileError
+                ):  # over a limit, say; what ran so far will do
+                    launches[turn] = make(turn)
+                if turn not in launches:
+                    contest.settle(contest.champion)
+                    return launch(arguments)
+            began = perf_counter_ns()
+            launches[turn](arguments)
+            time = perf_counter_ns() - began
+            if contest.challenger or contest.challengers:
+                with self.lock:
+                    if turn == contest.turn:
+                        self.advance(contest, time, blocks)
 
         return launch

@@ -19,6 +19,7 @@ from lanewise.vectorizer.emit.guards import guard
 from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes, allocation
 from lanewise.vectorizer.emit.writer import TRUE, UNLIKELY, Reg, constant, sequence
 from lanewise.vectorizer.patterns import Pattern, classify
+from lanewise.vectorizer.shapes import Test
 
 _BUFFER_WORDS = 64 * (1 + abi.LONGEST_RECORD)  # each lane's offset, then its elements
 
@@ -165,6 +166,22 @@ class Access:
             [self.offset], lambda v: ((i := defined_by(v, *ops.ARITHMETIC)) and i.operands) or ()
         )
         return self.shared or not any(defined_by(value, "block") for value in inputs)
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether the shape may fail in many rows, as that of `i % width` does if it is narrow."""
+        shapes = self.lanes.shapes
+        guesses = closure(
+            [self.offset],
+            lambda v: (
+                v.operands
+                if isinstance(v, Instruction)
+                and shapes[v].depth
+                and shapes[v].test is not Test.LANES
+                else ()
+            ),
+        )
+        return any(shapes[value].test in (Test.QUOTIENT, Test.LANES) for value in guesses)
 
     def fits_where_running(self) -> Reg:
         """Like `fits`, for code that idle lanes outside the array do not harm.

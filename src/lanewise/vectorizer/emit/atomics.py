@@ -7,36 +7,66 @@ one address, they do so on a private copy, and one compare-and-swap publishes th
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from lanewise.errors import CompileError
 from lanewise.ir import types
 from lanewise.ir.model import Instruction, defined_by
 from lanewise.vectorizer.emit.access import Access
 from lanewise.vectorizer.emit.lanes import Lanes, Unit
-from lanewise.vectorizer.emit.scattered import checked_places
+from lanewise.vectorizer.emit.scattered import checked_places, gather
 from lanewise.vectorizer.emit.writer import UNLIKELY, Reg, Writer, constant
 from lanewise.vectorizer.patterns import Pattern
 
 _LOG_SLOTS = 8192
 _INTRINSICS = {"max": "smax", "min": "smin", "umax": "umax", "umin": "umin"}
 _INTRINSICS |= {"fmax": "maxnum", "fmin": "minnum"}
+_OFTEN_IDLE = ("min", "max", "umin", "umax", "and", "or", "cas")
 _IDENTITIES = {"add": 0, "sub": 0, "or": 0, "xor": 0, "umax": 0, "and": -1, "umin": -1}
 
 
 def atomic(lanes: Lanes, inst: Instruction, *, used: bool) -> None:
-    access, w, kind = Access(lanes, inst), lanes.w, inst.name
-    if access.pattern is Pattern.SCALAR:
-        at = access.address()
+    access, w = Access(lanes, inst), lanes.w
+    places = None if access.pattern is Pattern.SCALAR else checked_places(access)
+    at = places.at(w, places.indices) if places else access.address()
+    private = defined_by(access.start, "shared", "local") is not None
+    if private or inst.name not in _OFTEN_IDLE:
+        found = _update(access, at, used=used, private=private)
     else:
-        places = checked_places(access)
-        at = places.at(w, places.index)
+        old = (
+            gather(lanes, access.element, places) if places else w.load(access.element, 0, at, True)
+        )
+        found = _unless_idle(access, old, partial(_update, access, at, used=used, private=False))[
+            :used
+        ]
+    lanes.define(inst, [[result] for result in found])
+
+
+def _unless_idle(access: Access, old: Reg, update: Callable[[], list[Reg]]) -> list[Reg]:
+    """An update that would change nothing only reads, and so leaves the cache line shared."""
+    lanes, w, inst, running = access.lanes, access.w, access.inst, access.lanes.mask
+    values = [(lanes.first if lanes.alone else lanes.vector)(v) for v in inst.operands[3:]]
+    old = old if old.lanes == values[0].lanes else w.splat(old, lanes.count)
+    changes = w.compare("ne", _outcome(w, inst.name, old, values), old)
+    changes = changes if lanes.alone else w.both(running, changes)
+
+    def some() -> list[Reg]:
+        lanes.mask = running if lanes.alone else changes
+        found = [w.select(changes, result, old) for result in update()]
+        lanes.mask = running
+        return found or [old]
+
+    return list(w.choose(w.any(changes), some, lambda: [old], hint=""))
+
+
+def _update(access: Access, at: Reg, *, used: bool, private: bool) -> list[Reg]:
+    lanes, w, inst, kind = access.lanes, access.w, access.inst, access.inst.name
     if "deferred" in inst.flags and not lanes.culprit:
         _defer(lanes, inst, at)
-        return
-    update = _plain if defined_by(access.start, "shared", "local") else _locked
+        return []
+    update = _plain if private else _locked
     if lanes.alone:
-        lanes.define(inst, [[update(w, kind, at, [lanes.first(v) for v in inst.operands[3:]])]])
-        return
+        return [update(w, kind, at, [lanes.first(v) for v in inst.operands[3:]])]
     values = [lanes.either(value) for value in inst.operands[3:]]
     results = [access.element] if used else []
 
@@ -64,7 +94,7 @@ def atomic(lanes: Lanes, inst: Instruction, *, used: bool) -> None:
         seen = update(w, "cas", at, [before, w.load(integer, 0, copy)])
         w.branch(w.compare("eq", seen, before), done, retry)
         w.begin(done)
-    lanes.define(inst, [[result] for result in found])
+    return found
 
 
 def _defer(lanes: Lanes, inst: Instruction, at: Reg) -> None:
@@ -156,8 +186,13 @@ def _locked(w: Writer, kind: str, at: Reg, values: list[Reg]) -> Reg:
 
 
 def _plain(w: Writer, kind: str, at: Reg, values: list[Reg]) -> Reg:
+    old = w.load(values[0].element, 0, at)
+    w.store(_outcome(w, kind, old, values), at)
+    return old
+
+
+def _outcome(w: Writer, kind: str, old: Reg, values: list[Reg]) -> Reg:
     value = values[0]
-    old = w.load(value.element, 0, at)
     if kind in ("add", "sub", "and", "or", "xor", "fadd", "fsub"):
         new = w.binary(kind, old, value)
     elif kind in _INTRINSICS:
@@ -174,5 +209,4 @@ def _plain(w: Writer, kind: str, at: Reg, values: list[Reg]) -> Reg:
         new = w.intrinsic("umin", old, w.binary("add", old, -1), value)
     else:
         raise CompileError(f"the cpu device does not support the atomic operation {kind}")
-    w.store(new, at)
-    return old
+    return new

@@ -34,6 +34,7 @@ class Unit:
     counts: Counter[str] = field(default_factory=Counter)
     """How many accesses of each kind were emitted; tests assert on these in place of timing."""
     stack_bytes: int = 0
+    spare_gathers: int = 40  # for guesses that often fail; each takes a while to compile
     tiles: bool = False  # blocks are 2-D and run one by one, in a pattern that is hard to foresee
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from lanewise.ir.model import Instruction
@@ -14,7 +14,7 @@ from lanewise.vectorizer.emit.records import load_records, separate
 from lanewise.vectorizer.emit.scattered import load_scattered
 from lanewise.vectorizer.emit.tables import load_from_table
 from lanewise.vectorizer.emit.tiles import load_walking
-from lanewise.vectorizer.emit.writer import Reg, constant
+from lanewise.vectorizer.emit.writer import LIKELY, Reg, constant
 from lanewise.vectorizer.patterns import Pattern
 
 
@@ -43,8 +43,17 @@ def load(lanes: Lanes, inst: Instruction) -> None:
         lenient = access.strays and (access.shared or (masks and access.count == 1))
         fits = access.fits_where_running() if lenient else access.fits()
         wide = partial(_load_masked if lenient and not access.shared else _load_wide, access)
-        results = list(w.choose(fits, wide, lambda: access.slowly([])))
+        results = list(w.choose(fits, wide, *_otherwise(access)))
     lanes.define(inst, [[result] for result in results])
+
+
+def _otherwise(access: Access) -> tuple[Callable[[], list[Reg]], str]:
+    """What to do when the shape does not hold, and how likely it is that it does."""
+    unit = access.lanes.unit
+    if access.doubtful and unit.target.gathers(4) and access.count == 1 and unit.spare_gathers:
+        unit.spare_gathers -= 1
+        return partial(load_scattered, access), ""
+    return lambda: access.slowly([]), LIKELY
 
 
 def _load_rows(access: Access) -> None:
@@ -74,7 +83,7 @@ def _load_rows(access: Access) -> None:
         found = w.choose(
             fits,
             lambda: [lanes.spread(each, ()) for each in by_element(usual())],
-            lambda: access.slowly([]),
+            *_otherwise(access),
         )
         lanes.define(access.inst, [[vector] for vector in found])
 

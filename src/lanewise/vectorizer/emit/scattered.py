@@ -26,10 +26,10 @@ _WINDOW = 32  # words: the two registers that one permute can choose from
 
 
 class Places(NamedTuple):
-    """Each lane's address is `base + index * scale`. Running lanes' indices are not negative."""
+    """Each lane's address is `base + index * scale`. No running lane has a negative `i32`."""
 
     base: Reg
-    index: Reg
+    indices: Reg
     scale: int = 1
 
     def at(self, w: Writer, index: Reg) -> Reg:
@@ -124,13 +124,13 @@ def load_scattered(access: Access) -> list[Reg]:
         if access.count > 1 and step >= 4:
             return load_records(lanes, element, access.count, _addresses(lanes, places))
         bases = (w.offset(places.base, distance) for distance in range(0, access.bytes, step))
-        return [_gather(lanes, element, places._replace(base=base)) for base in bases]
+        return [gather(lanes, element, places._replace(base=base)) for base in bases]
 
     return visit(access, access.bytes, load)
 
 
 def _parts_of_words(access: Access, places: Places) -> list[Reg]:
-    w, words, bits = access.w, _gather(access.lanes, "i32", places), 8 * access.step
+    w, words, bits = access.w, gather(access.lanes, "i32", places), 8 * access.step
     parts = (w.resize(w.binary("lshr", words, i * bits), f"i{bits}") for i in range(access.count))
     return [w.convert("bitcast", part, access.element) for part in parts]
 
@@ -144,7 +144,7 @@ def _everywhere(lanes: Lanes, vector: Reg, lane: Reg) -> Reg:
 
 def _addresses(lanes: Lanes, places: Places) -> list[Reg]:
     """Scalar loads take a vector apart faster than extracting does; `volatile` keeps them."""
-    w, index = lanes.w, _everywhere(lanes, places.index, lanes.leader())
+    w, index = lanes.w, _everywhere(lanes, places.indices, lanes.leader())
     buffer, size = w.variable(index.type, ("indices", index.element)), types.size(index.element)
     w.store(index, buffer)
     scalars = (
@@ -153,19 +153,19 @@ def _addresses(lanes: Lanes, places: Places) -> list[Reg]:
     return [places.at(w, scalar) for scalar in scalars]
 
 
-def _gather(lanes: Lanes, element: str, places: Places) -> Reg:
+def gather(lanes: Lanes, element: str, places: Places) -> Reg:
     w, target, size = lanes.w, lanes.unit.target, types.size(element)
     if target.gathers(size):
-        idle, at = constant(element, 0, lanes.count), places.at(w, places.index)
+        idle, at = constant(element, 0, lanes.count), places.at(w, places.indices)
         call = f"call {idle.type} @llvm.masked.gather({at}, {lanes.mask}, {idle})"
         return w.new(element, lanes.count, call)
     if target.gathers(4) and size == places.scale == 1:  # the word round a byte is on its page
         odd = w.binary("and", w.convert("ptrtoint", places.base, "i64"), 3)
         index = w.binary(
-            "add", places.index, w.splat(w.resize(odd, places.index.element), lanes.count)
+            "add", places.indices, w.splat(w.resize(odd, places.indices.element), lanes.count)
         )
         base = w.offset(places.base, w.binary("sub", odd.constant(0), odd))
-        words = _gather(lanes, "i32", Places(base, w.binary("lshr", index, 2), 4))
+        words = gather(lanes, "i32", Places(base, w.binary("lshr", index, 2), 4))
         shifts = w.binary("shl", w.binary("and", w.resize(index, "i32"), 3), 3)
         return w.resize(w.binary("lshr", words, shifts), element)
     return load_records(lanes, element, 1, _addresses(lanes, places))[0]
@@ -174,7 +174,7 @@ def _gather(lanes: Lanes, element: str, places: Places) -> Reg:
 def _from_windows(access: Access, places: Places) -> list[Reg]:
     """If each 16 lanes stay within a few words of the first of them, permute those words."""
     lanes, w, step = access.lanes, access.w, access.step
-    index, span = w.freeze(places.index), _WINDOW * 4 // step
+    index, span = w.freeze(places.indices), _WINDOW * 4 // step
     pieces = w.cut(index, 16)
     firsts = [w.resize(w.extract(piece, 0), "i64") for piece in pieces]
     steps = [w.binary("sub", piece, w.shuffle(piece, [0] * 16)) for piece in pieces]
@@ -197,7 +197,7 @@ def _from_windows(access: Access, places: Places) -> list[Reg]:
         return [w.convert("bitcast", narrow, access.element)]
 
     near = w.both(w.binary("xor", w.any(far), 1), *inside)
-    return list(w.choose(near, permuted, lambda: [_gather(lanes, access.element, places)], ""))
+    return list(w.choose(near, permuted, lambda: [gather(lanes, access.element, places)], ""))
 
 
 def store_scattered(access: Access, values: Sequence[Reg]) -> None:
@@ -209,6 +209,6 @@ def store_scattered(access: Access, values: Sequence[Reg]) -> None:
                 w.store(value, w.offset(places.at(w, scalars[0]), i * access.step))
             return []
 
-        return lanes.each_lane([places.index, *values], [], one, brief=True)
+        return lanes.each_lane([places.indices, *values], [], one, brief=True)
 
     visit(access, access.bytes, store, *values)

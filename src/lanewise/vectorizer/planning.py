@@ -1,0 +1,113 @@
+"""Chooses a layout by its estimated cost, and names the rivals that are worth racing against it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+from lanewise.vectorizer import layout as layouts
+from lanewise.vectorizer import ops
+from lanewise.vectorizer.costs import Plan, block_weights, estimate
+from lanewise.vectorizer.layout import Dim3, Layout
+from lanewise.vectorizer.patterns import Pattern, classify
+from lanewise.vectorizer.pressure import live_registers, registers
+from lanewise.vectorizer.regions import Region
+from lanewise.vectorizer.target import Target
+
+_LONGEST_ACCESS = {Pattern.CONTIGUOUS: 4, Pattern.SHUFFLED: 16}  # registers
+_CROWDED = 1.5  # live values for each register, past which spills cost more than latency does
+_LARGEST = 2500  # vector instructions, past which compiling takes too long
+
+
+def choose(regions: Sequence[Region], block: Dim3, target: Target, *, warps: bool) -> Plan:
+    """With `warps`, a vector must be exactly a warp."""
+    if warps:
+        return estimate(regions, layouts.linear(block, layouts.WARP), target)
+    lanes = target.vector_bits // 8
+    best = estimate(regions, layouts.tiled(block, 0, lanes, lanes), target)
+    while lanes > target.vector_bits // 32 and _too_long(best, target):
+        lanes //= 2
+        best = estimate(regions, layouts.tiled(block, 0, lanes, lanes), target)
+    plans = {best.layout: best}
+    for layout in _alternatives(best, lanes):
+        if layout not in plans:
+            plans[layout] = estimate(regions, layout, target, best)
+            best = min(best, plans[layout], key=lambda plan: plan.cycles)
+            if best.layout.axis == 1 and _lean(best):
+                break
+    rivals: dict[Layout, bool] = {}
+    for layout, close in _rivals(best, list(plans.values()), target):
+        if layout != best.layout and len(rivals) < 3:
+            rivals.setdefault(layout, close)
+    return best._replace(rivals=tuple(rivals.items()))
+
+
+def _lean(plan: Plan) -> bool:
+    return plan.lanewise < 0.15 * plan.cycles and plan.idle < 0.15
+
+
+def _alternatives(first: Plan, lanes: int) -> Iterator[Layout]:
+    """A layout is only worth the time to analyse where it has something to gain."""
+    block = first.layout.block
+    if block[1] > 1 and any(region.flow.loops for region in first.regions):
+        yield layouts.tiled(block, 0, lanes // 2, lanes)  # rows may share a load
+    if _lean(first) and first.layout.rows == 1:
+        return
+    yield from _coverings(block, lanes)
+    if first.layout.rows > 1:
+        yield layouts.tiled(block, 0, lanes, first.layout.length)
+    if _lean(first):
+        return
+    if block[1] >= 4:
+        yield layouts.tiled(block, 1, lanes, lanes)
+    for length in (32, 16, 8):
+        yield layouts.tiled(block, 0, length, lanes if block[1] > 1 else length)
+    if block[0] % 8:
+        yield layouts.linear(block, min(lanes, layouts.WARP))
+    yield layouts.single(block)
+
+
+def _coverings(block: Dim3, lanes: int) -> Iterator[Layout]:
+    """One row for a whole line of the block, though it wastes lanes."""
+    if lanes // 2 < block[0] < lanes <= layouts.padded(block[0]):
+        yield Layout(block, 0, lanes, 1, lanes)
+
+
+def _rivals(best: Plan, plans: list[Plan], target: Target) -> Iterator[tuple[Layout, bool]]:
+    """The estimates are weakest where the data decides: on branches, gathers and guesses."""
+    layout, least = best.layout, target.vector_bits // 32
+    for plan in sorted(plans, key=lambda plan: plan.cycles):
+        if (plan.layout.lanes == 1) != (layout.lanes == 1):
+            if layout.lanes == 1 or plan.cycles < 3 * best.cycles:
+                yield plan.layout, plan.cycles < 2 * best.cycles or layout.lanes == 1
+            break
+    if layout.lanes == 1 or not layout.aligned:
+        return
+    block, axis = layout.block, layout.axis
+    if best.lanewise > 0.3 * best.cycles or best.doubtful:
+        yield layouts.tiled(block, axis, least, least), True
+    for lanes in (2 * layout.lanes, layout.lanes // 2):
+        if least <= lanes <= 4 * least:
+            yield layouts.tiled(block, axis, lanes, lanes), False
+    if math.prod(block) > block[axis] and layout.length > least:
+        yield layouts.tiled(block, axis, least, layout.lanes), False
+
+
+def _too_long(plan: Plan, target: Target) -> bool:
+    """More lanes hide more latency, but only while the registers last."""
+    work = crowded = size = 0.0
+    for region, shapes in zip(plan.regions, plan.shapes, strict=True):
+        weights = block_weights(shapes, plan.layout)
+        for block, live in live_registers(shapes, plan.layout, target).items():
+            share = weights[block] * region.frequency * len(block.body)
+            work += share
+            crowded += share * (live > _CROWDED * target.registers)
+        for inst in region.flow.home:
+            size += shapes[inst].varying * registers(inst.type, plan.layout, target)
+            if inst.op in ops.ACCESSES and (
+                most := _LONGEST_ACCESS.get(classify(inst, shapes, target))
+            ):
+                low, high = shapes[inst.operands[2]].span
+                if 8 * (high - low) * plan.layout.rows > most * target.vector_bits:
+                    return True
+    return crowded > 0.3 * work or size > _LARGEST
