@@ -76,3 +76,70 @@ def test_a_warm_launch_tests_the_premises(device):
     with pytest.raises(IndexError, match=r"a\[7\]"):
         copy[1, 32](a[:7], b)
         lw.synchronize()
+
+
+def test_a_flat_index_needs_no_check_and_no_64_bits(device):
+    @lw.jit
+    def north(a, b, w, h):
+        x, y = lw.grid(2)
+        if x < w and 0 < y < h:
+            b[y * w + x] = a[y * w + x - w]
+
+    a, b = np.arange(12), np.zeros(12, np.int64)
+    north[1, (4, 4)](a, b, 4, 3)
+    assert b[4:].tolist() == a[:8].tolist()
+    assert "(i64)" not in north.inspect_source() and "lw_fail" not in north.inspect_source()
+    assert "h * w <= b.shape[0]" in north.inspect_source()
+    with pytest.raises(IndexError):
+        north[1, (4, 4)](a, b, 4, 4)
+
+
+def test_a_wrong_guess_costs_only_a_compile(cpu):
+    @lw.jit
+    def gather(table, keys, out):
+        i = lw.grid(1)
+        out[i] = table[keys[i]]
+
+    table, keys, out = (lw.to_device(np.arange(8)) for _ in range(3))
+    launch = gather[1, 8]
+    launch(table, keys, out)
+    assert "missed" in gather.inspect_source()
+    with lw.graph() as graph:
+        launch(table, keys, out)
+    for run in (lambda: gather[1, 8](table, keys, out), graph.launch):
+        keys[:] = ~keys
+        keys[0] = -1
+        run()
+        assert out.copy_to_host().tolist() == np.arange(8)[keys.copy_to_host()].tolist()
+
+
+def test_a_kernel_that_cannot_be_repeated_makes_no_guess(cpu):
+    @lw.jit
+    def count(keys, counts):
+        counts[0] += 1
+        counts[keys[0]] += 10
+
+    @lw.jit
+    def follow(links, out):
+        out[0] = links[0] + 1
+        out[1] = links[links[2]]
+
+    counts, links = np.zeros(2, np.int32), np.array([5, 0, -3])
+    count[1, 1](np.array([-1]), counts)
+    follow[1, 1](links, links)
+    assert counts.tolist() == [1, 10] and links.tolist() == [6, 6, -3]
+
+
+def test_a_sum_that_is_stored_in_32_bits_is_kept_in_32(device):
+    @lw.jit
+    def total(a, out):
+        narrow = wide = 0
+        for x in a:
+            narrow += x
+            wide += x
+        out[0], out[1] = narrow, wide // 8
+
+    out = np.zeros(2, np.int32)
+    total[1, 1](np.full(5, 2**30, np.int32), out)
+    assert out.tolist() == [2**30, 5 * 2**27]
+    assert "u32 narrow" in total.inspect_source() and "i64 wide" in total.inspect_source()

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from language import random_python
+from language import random_indices, random_python
 
 import lanewise as lw
 
@@ -38,3 +38,43 @@ def test_agrees_with_python(device, turn, tmp_path):
     )
     for program, got in zip(programs, out.tolist(), strict=True):
         assert got == [list(program(*given, TABLE, lambda: None)) for given in inputs], program
+
+
+@pytest.mark.parametrize("seed", range(3 * ROUNDS))
+def test_premises_and_guesses_change_no_result(cpu, seed):
+    program, text = random_indices.on_sizes(seed)
+
+    @lw.jit
+    def run(a, out, n, m):
+        program(a, out, n, m, lw.grid(1))
+
+    rng = np.random.default_rng(seed)
+    for length, m in ((500, 3), (500, 9), (40, 0), (9, 5), (60, 2**15), (60, 2**26)):
+        a, n, blocks = rng.integers(-9, 99, length), int(rng.integers(9)), int(rng.integers(1, 3))
+        expected, out = np.zeros((2, 4 * blocks), np.int64)
+        try:
+            for i in range(len(out)):
+                program(a.tolist(), expected, n, m, i)
+        except (IndexError, ZeroDivisionError):
+            with pytest.raises(lw.KernelFault):
+                run[blocks, 4](a, out, n, m)
+        else:
+            run[blocks, 4](a, out, n, m)
+            assert out.tolist() == expected.tolist(), text
+
+
+@pytest.mark.parametrize("seed", range(3 * ROUNDS))
+def test_rows_held_in_variables_change_no_result(cpu, seed):
+    program, text = random_indices.on_rows(seed)
+
+    @lw.jit
+    def run(a, b):
+        program(a, b, 2 * lw.grid(1))
+
+    for second in (1, 0):
+        expected = np.random.default_rng(seed).integers(0, 99, (2, 64, 3 + seed % 3), np.int32)
+        got = expected.copy()
+        for i in range(0, 64, 2):
+            program(expected[0], expected[second], i)
+        run[1, 32](got[0], got[second])
+        assert got.tolist() == expected.tolist(), text

@@ -10,9 +10,10 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from lanewise.language import library, numbers, sizes
+from lanewise.language import bounding, library, numbers
 from lanewise.language.builder import Builder
 from lanewise.language.numbers import FLOAT, FLOAT64, INT, Kind, cast, constant
+from lanewise.language.sizes import UNBOUNDED, Bounds
 from lanewise.language.tree import BOOL, I32, I64, OPPOSITES, U32, U64, Scalar, operation
 from lanewise.language.values import Complex, Number, Refusal, Value, as_number
 
@@ -40,13 +41,17 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _BITWISE = ("&", "|", "^")
 _MAX_FOLDED_BITS = 4096
-_NEAR = 64  # a bound looser than this would not hold for the array that it is meant for
 ZERO, ONE = constant(0), constant(1)
 
 
-def binary(b: Builder, symbol: str, x: Value, y: Value) -> Any:
+def _operands(symbol: str, x: Value, y: Value) -> tuple[Number | Complex, Number | Complex]:
     if not (isinstance(x, Number | Complex) and isinstance(y, Number | Complex)):
         raise Refusal(f"`{symbol}` takes numbers, not {x} and {y}")
+    return x, y
+
+
+def binary(b: Builder, symbol: str, x: Value, y: Value) -> Any:
+    x, y = _operands(symbol, x, y)
     kind = numbers.promote(x, y)
     if isinstance(x, Complex) or isinstance(y, Complex):
         return _complex(b, symbol, x, y, kind)
@@ -66,7 +71,7 @@ def binary(b: Builder, symbol: str, x: Value, y: Value) -> Any:
     elif symbol == "**":
         result = _power(b, x, y, kind)
     else:
-        result = _ring(symbol, x, y, kind)
+        result = _ring(b, symbol, x, y, kind)
     return b.path.facts.refine(result)
 
 
@@ -123,34 +128,43 @@ def compute(name: str, kind: Kind, low: int, high: int, *operands: Number) -> Nu
 def retyped(x: Number, kind: Kind) -> Number:
     low, high = numbers.settle(kind, x.low, x.high)
     if (low, high) == (x.low, x.high) and not x.is_bool:
-        return numbers.related(Number(x.expr, *kind, low, high), x)
+        return Number(x.expr, *kind, low, high, x.bounds)
     return numbers.integer(cast(x.expr, numbers.room_for(low, high) or U64), low, high, kind)
 
 
-def _ring(symbol: str, x: Number, y: Number, kind: Kind) -> Number:
+def _ring(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
     neutral = {"*": 1, "&": -1}.get(symbol, 0)
     if y.constant == neutral:
         return retyped(x, kind)
     if x.constant == neutral and symbol != "-":
         return retyped(y, kind)
-    if symbol not in _BITWISE:
-        corners = [BINARY[symbol](p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
-        low, high = min(corners), max(corners)
-    elif x.constant is not None and y.constant is not None:
-        low = high = BINARY[symbol](x.low, y.low)
-    elif symbol == "&" and (x.low >= 0 or y.low >= 0):
-        low, high = 0, min(side.high for side in (x, y) if side.low >= 0)
-    else:
-        bits = max(max(side.high, ~side.low).bit_length() for side in (x, y))
-        low, high = 0 if min(x.low, y.low) >= 0 else -(1 << bits), (1 << bits) - 1
+    if symbol in _BITWISE:
+        return _bitwise(b, symbol, x, y, kind)
+    corners = [BINARY[symbol](p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
+    low, high = min(corners), max(corners)
+    if symbol == "-" and low < 0 < high and b.path.facts.less(y, x, 0):  # as after `if i >= k`
+        low = int(b.path.facts.less(y, x))
+    low, high, bounds = bounding.narrowed(b.program.premises, low, high, bounding.of(symbol, x, y))
     result = compute(symbol, kind, low, high, x, y)
-    if (result.low, result.high) != (low, high) or symbol not in ("+", "-"):
-        return result
-    if y.constant is not None:
-        return numbers.related(result, x, y.constant if symbol == "+" else -y.constant)
-    if symbol == "-":  # as in n - 1 - i
-        return replace(result, ceilings=x.ceilings if y.low >= 0 else ())
-    return result if x.constant is None else numbers.related(result, y, x.constant)
+    return numbers.bounded(
+        result, bounds if (result.low, result.high) == (low, high) else UNBOUNDED
+    )
+
+
+def _bitwise(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
+    if x.constant is not None and y.constant is not None:
+        exact = BINARY[symbol](x.low, y.low)
+        return compute(symbol, kind, exact, exact, x, y)
+    if symbol == "&":
+        y = bounding.at_least(b.program.premises, y, 0)  # as in i & (n - 1)
+        if masks := [side for side in (y, x) if side.low >= 0]:
+            high = min(side.high for side in masks)
+            result = compute(symbol, kind, 0, high, x, y)
+            bounds = reduce(Bounds.and_also, (Bounds((), side.bounds.ceilings) for side in masks))
+            return numbers.bounded(result, bounds if result.high == high else UNBOUNDED)
+    bits = max(max(side.high, ~side.low).bit_length() for side in (x, y))
+    low = 0 if min(x.low, y.low) >= 0 else -(1 << bits)
+    return compute(symbol, kind, low, (1 << bits) - 1, x, y)
 
 
 def _in_64_bits(x: Number) -> Scalar:
@@ -162,21 +176,23 @@ def _in_64_bits(x: Number) -> Scalar:
 def _divide(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
     if y.low == y.high > 0 and y.low.bit_count() == 1:
         if symbol == "%":
-            return _ring("&", x, constant(y.low - 1), kind)
+            return _ring(b, "&", x, constant(y.low - 1), kind)
         return _shift(b, ">>", x, constant(y.low.bit_length() - 1), kind)
     _in_64_bits(x), _in_64_bits(y)
-    y = b.reusable(y)
+    y = b.reusable(bounding.at_least(b.program.premises, y, 1))
     b.check(compare(b, "!=", y, ZERO), ZeroDivisionError, "integer division or modulo by zero")
     y = b.path.facts.refine(y)
     if y.constant == 0:
         return retyped(ZERO, kind)
     if symbol == "%" and x.low < 0 < y.low and x.low + y.low >= 0:  # as in (i - 1) % n
-        x = _ring("+", x, y, INT) if U32.holds(0, x.high + y.high) else x
+        x = _ring(b, "+", x, y, INT) if U32.holds(0, x.high + y.high) else x
+    x = bounding.at_least(b.program.premises, x, 0)
+    remainders = Bounds(ceilings=y.bounds.ceilings).shifted(-1)
     if x.low >= 0 and y.low >= 0:
         if symbol == "%":
-            left = compute("%", kind, 0, min(x.high, y.high - 1), x, y)
-            return replace(left, ceilings=tuple(size.shifted(-1) for size in y.ceilings))
-        return compute("/", kind, x.low // max(y.high, 1), x.high // max(y.low, 1), x, y)
+            return numbers.bounded(compute("%", kind, 0, min(x.high, y.high - 1), x, y), remainders)
+        whole = compute("/", kind, x.low // max(y.high, 1), x.high // max(y.low, 1), x, y)
+        return _as_quotient(b, whole, x, y)
     signed = I64.holds(x.low, x.high) and I64.holds(y.low, y.high)
     if symbol == "//":
         helper = library.floor_divide if signed else library.floor_divide_unsigned
@@ -188,9 +204,16 @@ def _divide(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number
         helper = library.modulo if signed else library.modulo_unsigned
         low, high = min(y.low + 1, 0), max(y.high - 1, 0)
     result = _within(as_number(b.call(helper, retyped(x, INT), retyped(y, INT))), kind, low, high)
-    if symbol == "%" and y.low > 0:
-        return replace(result, ceilings=tuple(size.shifted(-1) for size in y.ceilings))
-    return result
+    return numbers.bounded(result, remainders) if symbol == "%" and y.low > 0 else result
+
+
+def _as_quotient(b: Builder, result: Number, x: Number, y: Number) -> Number:
+    """The result, with the bounds of ``x // y`` for a positive y."""
+    if not I64.holds(x.low, x.high):  # then it may have wrapped
+        return result
+    ends = result.low, result.high
+    _, _, bounds = bounding.narrowed(b.program.premises, *ends, bounding.of("//", x, y))
+    return numbers.bounded(result, bounds)
 
 
 def _within(x: Number, kind: Kind, low: int, high: int) -> Number:
@@ -215,9 +238,12 @@ def _shift(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
         kind = numbers.kind_of(x)
     if y.constant == 0:
         return retyped(x, kind)
+    if symbol == "<<" and x.bounds != UNBOUNDED and y.constant in range(1, 17):
+        return _ring(b, "*", x, constant(1 << y.low), kind)
+    y = bounding.at_most(b.program.premises, y, 31)
     if y.low < 0 or y.high > 63:
         x, y = b.reusable(x), b.reusable(y)
-        count = _ring("&", y, constant(63), INT)
+        count = _ring(b, "&", y, constant(63), INT)
         gone = ZERO if symbol == "<<" or x.low >= 0 else _shift(b, ">>", x, constant(63), kind)
         inside = below(b, y, constant(64))
         shifted = _shift(b, symbol, x, count, kind)
@@ -231,7 +257,10 @@ def _shift(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
     if y.high >= type.bits:
         type = Scalar(type.kind, 64)
     expr = operation(symbol, type, cast(x.expr, type), cast(y.expr, I32))
-    return numbers.integer(cast(expr, result), low, high, kind)
+    shifted = numbers.integer(cast(expr, result), low, high, kind)
+    if symbol == ">>" and y.constant is not None and (low, high) == (min(corners), max(corners)):
+        return _as_quotient(b, shifted, x, constant(1 << y.low))
+    return shifted
 
 
 def _power(b: Builder, x: Number, y: Number, kind: Kind) -> Number:
@@ -327,7 +356,9 @@ def unary(b: Builder, symbol: str, x: Value) -> Any:
     if x.is_float:
         return replace(x, expr=operation("negate", x.type, x.expr))
     if symbol == "-":
-        return compute("negate", kind, -x.high, -x.low, x)
+        negated = compute("negate", kind, -x.high, -x.low, x)
+        wrapped = (negated.low, negated.high) != (-x.high, -x.low)
+        return numbers.bounded(negated, UNBOUNDED if wrapped else bounding.negated(x))
     return compute("~", kind, ~x.high, ~x.low, x)
 
 
@@ -335,8 +366,7 @@ def unary(b: Builder, symbol: str, x: Value) -> Any:
 
 
 def compare(b: Builder, symbol: str, x: Value, y: Value) -> Number:
-    if not (isinstance(x, Number | Complex) and isinstance(y, Number | Complex)):
-        raise Refusal(f"`{symbol}` takes numbers, not {x} and {y}")
+    x, y = _operands(symbol, x, y)
     kind = numbers.promote(x, y)
     if isinstance(x, Complex) or isinstance(y, Complex):
         if symbol not in ("==", "!="):
@@ -374,7 +404,7 @@ def _proven(b: Builder, symbol: str, x: Number, y: Number) -> bool:
     if symbol in ("<", ">"):
         return less(x, y)
     if symbol in ("<=", ">="):
-        return x.high <= y.low or less(x, y) or x == y
+        return less(x, y, 0) or x == y
     if symbol == "==":
         return x.low == x.high == y.low == y.high or x == y
     return less(x, y) or less(y, x)
@@ -399,14 +429,13 @@ def extreme(b: Builder, name: str, x: Value, y: Value) -> Number:
         for winner, loser in ((x, y), (y, x)):
             if winner.high <= loser.low if name == "min" else winner.low >= loser.high:
                 return retyped(winner, kind)
-        result = compute(name, kind, pick(x.low, y.low), pick(x.high, y.high), x, y)
-        ceilings = sizes.tightest(x.ceilings + y.ceilings)
-        if name == "max":  # as in max(i - 1, 0), which is at most 1 over i - 1
-            moving, floor = (y, x) if x.constant is not None else (x, y)
-            by = floor.high - moving.low
-            is_clamp = floor.constant is not None and by <= _NEAR
-            ceilings = tuple(size.shifted(by) for size in moving.ceilings if is_clamp)
-        return b.path.facts.refine(replace(result, ceilings=ceilings))
+        if name == "min" and x.low >= 0:  # as in min(i + 1, n - 1)
+            y = bounding.at_least(b.program.premises, y, 0)
+        low, high = pick(x.low, y.low), pick(x.high, y.high)
+        result = compute(name, kind, low, high, x, y)
+        if (result.low, result.high) == (low, high):
+            result = numbers.bounded(result, bounding.of_extreme(name, x, y))
+        return b.path.facts.refine(result)
     x, y = b.reusable(x), b.reusable(y)
     if kind[0].kind == "f":
         x, y = numbers.to_float(x, kind), numbers.to_float(y, kind)

@@ -41,9 +41,11 @@ class Builder(ABC):
         self.location = location
         self.boundscheck: bool = options.boundscheck
         self.fastmath: bool = options.fastmath
+        program.holds_rows &= self.boundscheck  # or a view need not be inside its array
         self.path = Path([], {}, Facts())
         self._variables: dict[tuple[str, Type], Variable] = {}
         self.arrays: dict[object, Variable] = {}  # its local arrays
+        self.row_indices: set[Variable] = set()  # what picks elements of short rows; see `rows`
 
     @abstractmethod
     def invoke(self, callee: Value, positional: Sequence[Value], named: dict[str, Value]) -> Value:
@@ -81,9 +83,11 @@ class Builder(ABC):
             self._variables[name, type] = Variable(name.removesuffix("?"), type)
         return self._variables[name, type]
 
-    def effect(self, name: str, type: Type | None, *operands: Expr) -> Expr:
+    def effect(self, name: str, type: Type | None, *operands: Expr, is_pure: bool = False) -> Expr:
         results = [self.temporary(type)] if type else []
-        self.emit(tree.Effect(self.location, list(operands), name=name, results=results))
+        self.emit(
+            tree.Effect(self.location, [*operands], name=name, results=results, is_pure=is_pure)
+        )
         return tree.read(results[0]) if results else tree.FALSE
 
     def reusable(self, value: V) -> V:
@@ -254,7 +258,12 @@ class Builder(ABC):
             failure: Block = []
             with self.on(self.path.fork(failure)):
                 self.fail(kind, message, *values)
-            self.emit(tree.If(self.location, [tree.negation(test.expr)], blocks=[failure, []]))
+            self.unless(test, failure)
+
+    def unless(self, test: Number, ending: Block) -> None:
+        """Runs statements that end the thread if the test is false, and goes on knowing it true."""
+        if not test.constant:
+            self.emit(tree.If(self.location, [tree.negation(test.expr)], blocks=[ending, []]))
             self.assume(*test.if_true)
 
     def assume(self, *relations: Relation) -> None:

@@ -11,7 +11,7 @@ from types import FunctionType
 from typing import Any
 
 from lanewise.errors import CompileError
-from lanewise.language import builtins, memory, merge, numbers, source, tree, types
+from lanewise.language import builtins, memory, merge, numbers, sizes, source, tree, types
 from lanewise.language.arithmetic import ONE, binary, compare
 from lanewise.language.builder import Unreachable
 from lanewise.language.function import DeviceFunction, Options
@@ -277,7 +277,7 @@ def _form(value: Tuple) -> Tuple:
 def _general(value: Any, low: int | None = None, high: int | None = None) -> Any:
     """The value without the constants and ranges that would differ at each level of a recursion."""
     if isinstance(value, Array):
-        limit = memory.LARGE if value.large else memory.SMALL
+        limit = memory.LARGE if value.large else sizes.SMALL
         lows = [0, -limit, *[0] * value.ndim, *[-limit] * value.ndim]
         parts = (_general(part, low, limit) for part, low in zip(value.parts, lows, strict=True))
         return replace(value, parts=tuple(parts))

@@ -15,18 +15,31 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from lanewise.errors import ArgumentError, CompileError
-from lanewise.language import calls, elements, flow, library, numbers, reporting, tree, types
+from lanewise.language import (
+    calls,
+    elements,
+    flow,
+    guessing,
+    library,
+    numbers,
+    reporting,
+    rows,
+    tree,
+    types,
+)
 from lanewise.language.arithmetic import ONE, ZERO
 from lanewise.language.builder import Unreachable
 from lanewise.language.elements import Plan, Survey
 from lanewise.language.expressions import MAX_STEPS
 from lanewise.language.function import DeviceFunction, Options
 from lanewise.language.lockstep import keep_together
+from lanewise.language.narrowing import narrow_variables
 from lanewise.language.parameters import ArrayArgument, Parameter, Parameters, Path
+from lanewise.language.premises import Premises, Sample
 from lanewise.language.printer import Printer
 from lanewise.language.program import Capture, Launch, Program, Target
 from lanewise.language.simplify import simplify
-from lanewise.language.sizes import Premises
+from lanewise.language.sizes import LAUNCH, Bounds, Measure
 from lanewise.language.tree import Function
 from lanewise.language.values import NONE, Array, Complex, DType, Number, Refusal, Value, as_integer
 
@@ -45,8 +58,10 @@ class Request:
     launch: Launch = Launch()  # noqa: RUF009
     plan: Plan | None = None  # for `forall`
     signature: types.Signature | None = None
-    sample: Sequence[Any] | None = None  # for `Premises`
+    sample: Sample | None = None
     is_early: bool = False  # a check as the function is defined
+    apart: bool = False  # the host can test that the arrays it writes overlap no others
+    may_guess: bool = False  # and can repeat a launch; see `guessing`
 
 
 @dataclass(frozen=True)
@@ -59,7 +74,8 @@ class Translation:
     tag: int  # with which it signs a fault record
     sites: Sequence[tree.Site]
     survey: Survey | None
-    premise: str  # a Python test of the arguments a0, a1, ...
+    premises: Premises
+    needs_apart: bool
 
 
 def _guarded(compile: Callable[P, R]) -> Callable[P, R]:
@@ -91,7 +107,12 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
     name, dialect = request.function.name, request.target.dialect
     unit = _Unit(request, describe)
     kernel = unit.lower()
-    simplify(kernel)
+    guesses = guessing.has_guesses(kernel)
+    if request.apart and unit.has_hidden_arrays:
+        return translate(replace(request, apart=False, may_guess=False), describe)
+    if guesses and not guessing.is_repeatable(kernel):
+        return translate(replace(request, may_guess=False), describe)
+    restricts = request.apart and flow.gains_from_restrict(kernel)
     if flow.inlined_size(kernel) > MAX_STEPS:
         raise Refusal(
             f"`{name}` has over {MAX_STEPS:,} operations once its calls are inlined; use loops"
@@ -100,25 +121,28 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
         keep_together(kernel, dialect, math.prod(request.launch.block or (1024,)))
         simplify(kernel)
     parameters = unit.finish(kernel)
+    stored = flow.written(kernel)
+    written = [p for p in parameters if p.variable in stored and type(p.source) is tuple]
+    for parameter in written:
+        parameter.variable.restrict = restricts
     printer = Printer(dialect, kernel, unrolls=request.target.is_gpu)
-    source, stored = printer.source(), flow.written(kernel)
-    if unit.program.premises.slack:
-        premises = unit.program.premises.text(lambda path: ascii(unit.parameters.names[path])[1:-1])
+    source = printer.source()
+    if premises := unit.program.premises.text(unit.name_of):
         source = f"// Before the launch the host checks that {premises}.\n{source}"
+    unit.program.premises.sample = None  # which holds the arguments
     sites = list(printer.sites)
     tag = zlib.crc32(repr((name, source, sites)).encode(errors="replace")) or 1
     return Translation(
         source.replace(f"] = {reporting.TAG};", f"] = 0x{tag:08X}u;"),
         printer.symbols[kernel],
         parameters,
-        frozenset(p.source for p in parameters if p.variable in stored and type(p.source) is tuple),
+        frozenset(parameter.source for parameter in written),
         list(unit.program.captures.values()),
         tag,
         sites,
         unit.survey,
-        unit.program.premises.text(
-            lambda path: f"a{path[0]}" + "".join(f"[{k}]" for k in path[1:])
-        ),
+        unit.program.premises,
+        guesses or restricts or unit.holds_rows,
     )
 
 
@@ -158,6 +182,8 @@ class _Unit:
             self._capture,
             Premises(request.sample),
             request.is_early,
+            request.apart,
+            request.may_guess,
         )
         function = request.function
         self.definition = calls.definition_of(self.program, function.py_func, function.lines)
@@ -168,6 +194,12 @@ class _Unit:
         self.b.emit(tree.Assign(self.b.location, [ZERO.expr], results=[self.program.depth]))
         self.captured: dict[int, Array] = {}
         self.survey: Survey | None = None
+        self.holds_rows = False
+
+    @property
+    def has_hidden_arrays(self) -> bool:
+        """Whether it has captured a device array, which the host does not test for overlap."""
+        return any(array.writable for array in self.captured.values())
 
     def _capture(self, found: Any) -> Array | None:
         if id(found) not in self.captured and (argument := self.describe(found)):
@@ -196,6 +228,10 @@ class _Unit:
         lowering.is_kernel = True
         lowering.lower_body()
         body.arrays = list(lowering.arrays.values())
+        if request.apart:
+            whole = Function(body.name, body.location, [], body=self.prologue.block + body.body)
+            self.holds_rows = rows.hold_rows(whole, self.program.premises)
+            body.body = whole.body[len(self.prologue.block) :]
         if request.plan:
             simplify(body)
             self.survey = elements.survey(body, self.parameters)
@@ -206,14 +242,23 @@ class _Unit:
         self._fix_widths()
         body.body = self.prologue.block + body.body
         body.arrays += self.program.shared.values()
+        simplify(body)
+        narrow_variables(body)
+        simplify(body)
         return body
 
     def _fix_widths(self) -> None:
-        for size, width in self.program.premises.widths().items():
-            extent = self.parameters.arrays[size.path][1].shape[size.axis or 0]
+        for (path, axis), width in self.program.premises.widths.items():
+            extent = self.parameters.arrays[path][1].shape[axis]
             for statement in self.prologue.block:
                 if statement.results == tree.reads(extent.expr):
                     statement.operands = [tree.literal(extent.type, width)]
+
+    def name_of(self, measure: Measure) -> str:
+        if measure.path == LAUNCH:
+            return f"{'blockDim' if measure.axis > 2 else 'gridDim'}.{'xyz'[measure.axis % 3]}"
+        name = ascii(self.parameters.names[measure.path])[1:-1]
+        return name if measure.axis < 0 else f"{name}.shape[{measure.axis}]"
 
     def _arguments(self, start: int) -> dict[str, Value]:
         function, given = self.request.function, self.request.arguments[start:]
@@ -236,7 +281,7 @@ class _Unit:
                     *numbers.INT,
                     0,
                     extent.high - 1,
-                    tuple(size.shifted(-1) for size in extent.ceilings),
+                    Bounds(ceilings=extent.bounds.ceilings).shifted(-1),
                 )
             )
         self.program.element = (*coordinates, ZERO, ZERO)[:3]
@@ -248,6 +293,7 @@ class _Unit:
         offered = [
             *self.parameters.declared,
             Parameter(program.fault, "fault"),
+            Parameter(program.missed, "missed"),
             Parameter(program.shared_bytes, "shared_bytes"),
         ]
         dynamic = program.shared.get("dynamic")

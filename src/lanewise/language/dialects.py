@@ -132,6 +132,7 @@ _CUDA_OPERATIONS: dict[str, str | Missing] = {
     **{f"atomic_add.{type}": "atomicAdd({0}, {1})" for type in ("f32", "f64")},
     "atomic_cas": "atomicCAS({0}, {1}, {2})",
     "stop": "lw_stop()",
+    "give_up": "*{p[0]} = 1, lw_stop()",
 }
 
 

@@ -50,7 +50,7 @@ def survey(body: Function, parameters: Parameters) -> Survey:
     everything = list(flow.statements(body))
     exprs = [part for s in everything for operand in s.operands for part in operand.walk()]
     program = parameters.b.program
-    if program.sees_launch or program.shared or any(map(_is_collective, everything)):
+    if program.sees_launch or program.shared or any(map(flow.is_collective, everything)):
         return Survey(independent=False)
     indices = [s.operands[1] for s in everything if isinstance(s, tree.Store)]
     indices += [expr.operands[1] for expr in exprs if isinstance(expr, tree.Load)]
@@ -64,12 +64,6 @@ def survey(body: Function, parameters: Parameters) -> Survey:
         path for path, (_, array) in parameters.arrays.items() if _variable(array) in stored
     )
     return Survey(True, fastest, _count(packed.values()), writes)
-
-
-def _is_collective(statement: tree.Statement) -> bool:
-    if not isinstance(statement, tree.Effect):
-        return False
-    return "atomic" not in statement.name and not statement.name.startswith(("threadfence", "nano"))
 
 
 def _unscaled(expr: Expr) -> Sequence[Expr]:

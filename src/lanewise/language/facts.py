@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from lanewise.language import numbers, sizes
-from lanewise.language.sizes import Ceilings, Size
+from lanewise.language.sizes import UNBOUNDED, Bounds
 from lanewise.language.tree import Expr
 from lanewise.language.values import Number, Relation, V
 
@@ -19,13 +19,13 @@ from lanewise.language.values import Number, Relation, V
 class Known(NamedTuple):
     low: int
     high: int
-    ceilings: Ceilings
+    bounds: Bounds
 
 
 @dataclass(frozen=True)
 class Facts:
     ranges: dict[Expr, Known] = field(default_factory=dict)
-    ordered: frozenset[tuple[Expr, Expr]] = frozenset()  # pairs (a, b) with a < b
+    ordered: frozenset[tuple[Expr, Expr, int]] = frozenset()  # (a, b, gap) with a + gap <= b
     positions: dict[tuple[Expr, Expr], Number] = field(default_factory=dict)  # of checked indices
 
     def position(self, index: Number, extent: Number) -> Number | None:
@@ -43,12 +43,11 @@ class Facts:
         low, high = max(value.low, known.low), min(value.high, known.high)
         if low > high:  # the code cannot be reached
             return value
-        return replace(
-            value, low=low, high=high, ceilings=sizes.tightest(known.ceilings + value.ceilings)
-        )
+        return replace(value, low=low, high=high, bounds=known.bounds.and_also(value.bounds))
 
-    def less(self, a: Number, b: Number) -> bool:
-        return a.high < b.low or (_key(a), _key(b)) in self.ordered
+    def less(self, a: Number, b: Number, gap: int = 1) -> bool:
+        """Whether ``a + gap <= b``, for a gap of 0 or 1."""
+        return a.high + gap <= b.low or (_key(a), _key(b), gap) in self.ordered
 
     def assuming(self, relations: Iterable[Relation]) -> Facts:
         facts = Facts(dict(self.ranges), self.ordered)
@@ -65,16 +64,16 @@ class Facts:
                 facts._bound(b, a.low, a.high)
             else:
                 gap = int(symbol == "<")
-                facts._bound(a, a.low, b.high - gap, *(size.shifted(-gap) for size in b.ceilings))
-                facts._bound(b, a.low + gap, b.high)
-                if gap:
-                    ordered.add((_key(a), _key(b)))
+                below, above = Bounds(ceilings=b.bounds.ceilings), Bounds(floors=a.bounds.floors)
+                facts._bound(a, a.low, b.high - gap, below.shifted(-gap))
+                facts._bound(b, a.low + gap, b.high, above.shifted(gap))
+                ordered.update((_key(a), _key(b), least) for least in range(gap + 1))
         return Facts(facts.ranges, frozenset(ordered), self.positions)
 
-    def _bound(self, value: Number, low: int, high: int, *ceilings: Size) -> None:
+    def _bound(self, value: Number, low: int, high: int, bounds: Bounds = UNBOUNDED) -> None:
         if value.constant is None:
-            under = sizes.tightest(ceilings + value.ceilings)
-            self.ranges[_key(value)] = Known(max(value.low, low), min(value.high, high), under)
+            low, high = max(value.low, low), min(value.high, high)
+            self.ranges[_key(value)] = Known(low, high, bounds.and_also(value.bounds))
 
     def _exclude(self, value: Number, other: Number) -> None:
         if other.low == other.high:
@@ -90,9 +89,7 @@ def shared_by(paths: Sequence[Facts]) -> Facts:
             (key, known, other.ranges[key]) for key, known in ranges.items() if key in other.ranges
         )
         ranges = {
-            key: Known(
-                min(a.low, b.low), max(a.high, b.high), sizes.common((a.ceilings, b.ceilings))
-            )
+            key: Known(min(a.low, b.low), max(a.high, b.high), sizes.common((a.bounds, b.bounds)))
             for key, a, b in pairs
         }
     ordered = first.ordered.intersection(*(other.ordered for other in others))

@@ -6,6 +6,26 @@ from collections.abc import Callable, Iterable, Iterator
 from lanewise.language import tree
 from lanewise.language.tree import Address, Expr, Function, Statement, Variable
 
+_SOLITARY = ("threadfence", "nanosleep", "give_up")  # effects that involve no other thread
+
+
+def is_pure(statement: Statement) -> bool:
+    """Whether all it does is to give a variable its value."""
+    return (
+        statement.is_pure if isinstance(statement, tree.Effect) else type(statement) is tree.Assign
+    )
+
+
+def acts(statement: Statement) -> bool:
+    """Whether it matters even if no variable that it assigns does. A `While` may never end."""
+    return isinstance(statement, tree.Store | tree.Effect | tree.Print | tree.Fail | tree.While)
+
+
+def is_collective(statement: Statement) -> bool:
+    if not isinstance(statement, tree.Effect):
+        return False
+    return "atomic" not in statement.name and not statement.name.startswith(_SOLITARY)
+
 
 def statements(kernel: Function) -> Iterator[Statement]:
     for function in tree.callees_first(kernel):
@@ -48,12 +68,37 @@ def origins(
 def written(kernel: Function) -> set[Variable]:
     """The pointers that may be stored through."""
     acting = (s for s in statements(kernel) if isinstance(s, tree.Store | tree.Effect))
-    targets = [
-        target for s in acting for target in s.operands[:1] if isinstance(target.type, Address)
-    ]
-    return origins(
-        targets, sources(kernel), lambda e: (x for x in e.operands if isinstance(x.type, Address))
-    )
+    return pointers((target for s in acting for target in s.operands[:1]), sources(kernel))
+
+
+def loaded(kernel: Function) -> set[Variable]:
+    """The pointers that may be loaded through."""
+    exprs = (part for s in statements(kernel) for operand in s.operands for part in operand.walk())
+    return pointers((x.operands[0] for x in exprs if isinstance(x, tree.Load)), sources(kernel))
+
+
+def pointers(exprs: Iterable[Expr], given: dict[Variable, list[Expr]]) -> set[Variable]:
+    """The pointers that addresses among the expressions are made from."""
+
+    def addresses(exprs: Iterable[Expr]) -> Iterator[Expr]:
+        return (expr for expr in exprs if isinstance(expr.type, Address))
+
+    return origins(addresses(exprs), given, lambda expr: addresses(expr.operands))
+
+
+def gains_from_restrict(kernel: Function) -> bool:
+    """Whether it may store to global memory more than once, and no thread waits for another."""
+
+    def stores(statement: Statement) -> bool:
+        pointer = statement.operands[0].type if isinstance(statement, tree.Store) else None
+        return isinstance(pointer, Address) and pointer.space == "global"
+
+    everything, storing = list(statements(kernel)), functions_that(stores, kernel)
+    effects = (s for s in everything if isinstance(s, tree.Effect) and s.name != "give_up")
+    if any(s.results or "atomic" not in s.name for s in effects):
+        return False
+    loops = (s.blocks[0] for s in everything if isinstance(s, tree.For | tree.While))
+    return sum(map(stores, everything)) > 1 or any(involves(x, stores, storing) for x in loops)
 
 
 def functions_that(does: Callable[[Statement], bool], kernel: Function) -> set[Function]:

@@ -8,21 +8,23 @@ from functools import reduce
 from math import gcd, prod
 from typing import Any
 
-from lanewise.language import library, numbers
+from lanewise.language import bounding, guessing, library, numbers, rows, sizes
 from lanewise.language.arithmetic import ONE, ZERO, below, binary, compare, every, extreme
 from lanewise.language.builder import Builder
 from lanewise.language.numbers import INT, cast, constant
-from lanewise.language.sizes import Size
+from lanewise.language.sizes import SMALL
 from lanewise.language.tree import (
     I32,
     I64,
     U8,
     U16,
+    U32,
     U64,
     Address,
     Expr,
     Scalar,
     operation,
+    reads,
 )
 from lanewise.language.values import (
     NONE,
@@ -41,8 +43,7 @@ from lanewise.language.values import (
     as_parts,
 )
 
-SMALL = 2**30  # the most that an extent or offset can be in an array that is not `large`
-LARGE = 2**62
+LARGE = 2**62  # the most that an extent or offset can be; SMALL in an array that is not `large`
 BACKWARDS = Slice((NONE, NONE, constant(-1)))
 _REPORTED = 12  # the most axes that a fault record has room for
 
@@ -91,7 +92,11 @@ def inside(large: bool, symbol: str, x: Number, y: Number) -> Number:
 
 
 def size(array: Array) -> Number:
-    return reduce(lambda x, y: inside(array.large, "*", x, y), array.shape, ONE)
+    def times(x: Number, y: Number) -> Number:
+        product, exactly = inside(array.large, "*", x, y), bounding.of("*", x, y).exactly
+        return numbers.bounded(product, sizes.exact(exactly)) if exactly else product
+
+    return reduce(times, array.shape, ONE)
 
 
 def _advanced(array: Array, offset: Number, index: Number, stride: Number) -> Number:
@@ -110,8 +115,9 @@ def subscript(b: Builder, array: Array, index: Value, name: str) -> Array:
     items = [b.reusable(x if x == NONE or isinstance(x, Slice) else _as_index(x)) for x in items]
     check = _IndexCheck(b, array, items, name)
     offset, axes, contiguous = array.offset, [], array.contiguous
-    remaining = iter(axes_of(array))
+    remaining, start = iter(axes_of(array)), offset
     for item in items:
+        start = offset
         if item == NONE:
             axes.append((ONE, ZERO))
             contiguous = False
@@ -128,7 +134,27 @@ def subscript(b: Builder, array: Array, index: Value, name: str) -> Array:
             position = _at_most(check.position(as_number(item), extent), max(extent.high - 1, 0))
         offset = _advanced(array, offset, position, stride)
     check.finish()
-    return view(array, offset, axes, contiguous=contiguous)
+    selected = view(array, offset, axes, contiguous=contiguous)
+    if array.dtype.names or axes:
+        mark_row(b, selected)
+    elif items and mark_row(b, view(array, start, axes_of(array)[-1:])):
+        b.row_indices.update(reads(as_number(items[-1]).expr))
+    return selected
+
+
+def mark_row(b: Builder, array: Array) -> bool:
+    """Tells `rows` of the view, if it is a record or a short row. Returns whether it is."""
+    if not b.program.holds_rows or array.pointer.type.space != "global":
+        return False
+    if array.offset.constant is not None or array.ndim != (0 if array.dtype.names else 1):
+        return False
+    itemsize, length = array.dtype.itemsize, array.shape[0] if array.ndim else ONE
+    is_dense = not array.ndim or array.strides[0].constant == itemsize // array.unit
+    if not (is_dense and bounding.is_now_at_most(b.program.premises, length, rows.LONGEST)):
+        return False
+    operands = [array.pointer.expr, array.offset.expr]
+    b.emit(rows.Row(b.location, operands, length=length, itemsize=itemsize))
+    return True
 
 
 def _one_for_each_axis(array: Array, items: Sequence[Value], name: str) -> list[Value]:
@@ -159,6 +185,13 @@ def wrapped(b: Builder, index: Number, extent: Number) -> Number:
     return b.reusable(as_number(position))
 
 
+def _from_the_end(index: Number, extent: Number) -> Number:
+    """``index + extent`` without a sign, so that one comparison tests both of its ends."""
+    type = U32 if I32.holds(index.low, max(index.high, extent.high)) else U64
+    total = operation("+", type, cast(index.expr, type), cast(extent.expr, type))
+    return numbers.integer(total, *type.limits)
+
+
 class _IndexCheck:
     """Checks the indices of one subscript, with as few tests on the device as will do."""
 
@@ -169,6 +202,12 @@ class _IndexCheck:
 
     def position(self, index: Number, extent: Number) -> Number:
         b = self.b
+        index = bounding.at_least(b.program.premises, index, 0)
+        if index.low < 0 <= index.high and b.program.may_guess:
+            guessing.guess(
+                b, below(b, index, extent) if b.boundscheck else compare(b, ">=", index, ZERO)
+            )
+            return b.path.facts.refine(index)
         if not b.boundscheck:
             return wrapped(b, index, extent)
         if index.low >= 0 or index.high < 0:
@@ -180,8 +219,8 @@ class _IndexCheck:
 
         # Few indices are negative, so the test that the others need anyway also finds those.
         def from_the_end() -> Value:
-            position = b.reusable(binary(b, "+", index, extent))
-            self._fail_unless(every(compare(b, "<", index, ZERO), compare(b, ">=", position, ZERO)))
+            position = b.reusable(_from_the_end(index, extent))
+            self._fail_unless(below(b, position, extent))
             return _at_most(position, max(extent.high - 1, 0))
 
         found = b.choose(below(b, index, extent), lambda: b.path.facts.refine(index), from_the_end)
@@ -191,10 +230,12 @@ class _IndexCheck:
 
     def _in_range(self, position: Number, extent: Number) -> Number:
         test = below(self.b, position, extent)
-        limit = extent.exactly or (extent.constant is not None and Size(None, plus=extent.constant))
-        if test.constant is None and position.low >= 0 and limit:
-            ceilings = (*position.ceilings, Size(None, plus=position.high))
-            return constant(True) if self.b.program.premises.ensure_below(ceilings, limit) else test
+        if test.constant is None and position.low >= 0:
+            return (
+                constant(True)
+                if bounding.is_below(self.b.program.premises, position, extent)
+                else test
+            )
         return test
 
     def finish(self) -> None:

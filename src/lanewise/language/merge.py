@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from lanewise.language import numbers, sizes
+from lanewise.language.sizes import UNBOUNDED
 from lanewise.language.tree import BOOL, U64, Expr, Literal, Type
 from lanewise.language.values import (
     Aggregate,
@@ -80,10 +81,13 @@ def _join_numbers(values: Sequence[Number], name: str, place: Place, widen: bool
     if widen and high > values[0].high:
         high = next((limit for limit in _HIGHS if limit >= high), high)
     settled = numbers.settle(kind, low, high)
-    ceilings = sizes.common(value.ceilings for value in values) if settled == (low, high) else ()
+    bounds = sizes.common(value.bounds for value in values) if settled == (low, high) else UNBOUNDED
     if widen:  # a bound that the loop moves would move for ever
-        ceilings = tuple(size for size in ceilings if size in values[0].ceilings)
-    return Number(place(name, numbers.room_for(*settled) or U64), *kind, *settled, ceilings)
+        bounds = bounds._replace(
+            floors=tuple(size for size in bounds.floors if size in values[0].bounds.floors),
+            ceilings=tuple(size for size in bounds.ceilings if size in values[0].bounds.ceilings),
+        )
+    return Number(place(name, numbers.room_for(*settled) or U64), *kind, *settled, bounds)
 
 
 def conform(value: Value, target: Value) -> list[tuple[Leaf, Expr]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lanewise.language.sizes import Bounds
 from lanewise.language.tree import (
     BOOL,
     F32,
@@ -85,15 +86,8 @@ def integer(expr: Expr, low: int, high: int, kind: Kind = INT) -> Number:
     return Number(expr, *kind, low, high)
 
 
-def related(result: Number, source: Number, plus: int = 0) -> Number:
-    """The result, with the source's bounds if it is exactly the source plus a constant."""
-    exact = (result.low, result.high) == (source.low + plus, source.high + plus)
-    if not (exact and source.ceilings) or result.constant is not None:
-        return result
-    ceilings = tuple(size.shifted(plus) for size in source.ceilings)
-    return replace(
-        result, ceilings=ceilings, exactly=source.exactly and source.exactly.shifted(plus)
-    )
+def bounded(x: Number, bounds: Bounds) -> Number:
+    return x if x.constant is not None or bounds == x.bounds else replace(x, bounds=bounds)
 
 
 def boolean(expr: Expr) -> Number:
@@ -228,7 +222,7 @@ def to_integer(value: Number, kind: Kind) -> Number:
         return of_type(expr, *kind)
     if type.holds(value.low, value.high) or (kind[1] and not value.is_bool):
         expr = cast(value.expr, I32) if value.is_bool else value.expr
-        return related(integer(expr, value.low, value.high, kind), value)
+        return bounded(integer(expr, value.low, value.high, kind), value.bounds)
     low, high = (type.wrap(value.low),) * 2 if value.low == value.high else type.limits
     return integer(cast(value.expr, type), low, high, kind)
 

@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from lanewise.language import access, memory, numbers, tree
+from lanewise.language import access, memory, numbers, sizes, tree
 from lanewise.language.arithmetic import ZERO
 from lanewise.language.builder import Builder
 from lanewise.language.numbers import INT, cast, constant
-from lanewise.language.sizes import Size
+from lanewise.language.sizes import Measure
 from lanewise.language.tree import I32, I64, U8, Address, Expr, Scalar, Variable, operation, read
 from lanewise.language.values import Array, Complex, DType, Number, Pointer, Tuple, Value
 
@@ -25,7 +25,7 @@ class ArrayArgument:
     ndim: int
     layout: str = "C"  # "C", "F", "rows" if only the last axis is dense, or "A"
     alignment: int = 16  # divides the address, and the strides that the layout leaves open
-    small: bool = True  # no extent, size or offset is over `memory.SMALL` elements
+    small: bool = True  # no extent, size or offset is over `sizes.SMALL` elements
     width: int | None = None  # the last extent, where that is part of the type
 
 
@@ -47,7 +47,16 @@ class Parameter(NamedTuple):
 
     variable: Variable
     role: Literal[
-        "pointer", "base", "layout", "number", "real", "imag", "fault", "shared", "shared_bytes"
+        "pointer",
+        "base",
+        "layout",
+        "number",
+        "real",
+        "imag",
+        "fault",
+        "missed",
+        "shared",
+        "shared_bytes",
     ]
     source: Any = None  # the path of an argument, or a captured array
     dtype: Any = None  # that a number is passed as
@@ -60,7 +69,6 @@ class Parameters:
     b: Builder
     declared: list[Parameter] = field(default_factory=list)
     arrays: dict[Path, tuple[ArrayArgument, Array]] = field(default_factory=dict)
-
     names: dict[Path, str] = field(default_factory=dict)
 
     def add(self, argument: Any, name: str, source: Any) -> Value:
@@ -103,7 +111,7 @@ class Parameters:
             type = type if not argument.weak else numbers.room_for(low, high) or I64
             passed = self._declare(name, type, role, source, np.dtype(f"{type.kind}{type.size}"))
             low, high = max(low, type.limits[0]), min(high, type.limits[1])
-            return _sized(Number(passed, dtype, argument.weak, low, high), source, None)
+            return _sized(Number(passed, dtype, argument.weak, low, high), Measure(source))
         actual = self.b.program.target.dialect.actual(type)
         passed = self._declare(
             name, type, role, source, dtype if actual == type else numbers.FLOAT32
@@ -130,7 +138,7 @@ class Parameters:
             return operation("word", I64, layout, tree.literal(I32, position))
 
         def measure(label: str, expr: Expr, wide: bool, signed: bool) -> Number:
-            type, limit = (I64, memory.LARGE) if wide else (I32, memory.SMALL)
+            type, limit = (I64, memory.LARGE) if wide else (I32, sizes.SMALL)
             return Number(
                 self._named(f"{name}.{label}", cast(expr, type)), *INT, -limit * signed, limit
             )
@@ -139,7 +147,7 @@ class Parameters:
             start = operation("+", type, pointer, _in_elements(word(0), element))
             pointer = self._named(name, start)
         shape = [measure(f"shape{k}", word(1 + k), not argument.small, False) for k in range(ndim)]
-        shape = [_sized(extent, source, axis) for axis, extent in enumerate(shape)]
+        shape = [_sized(extent, Measure(source, axis)) for axis, extent in enumerate(shape)]
         if argument.width:
             shape[-1] = constant(argument.width)
             row = gcd(argument.alignment, argument.width * dtype.itemsize)
@@ -160,9 +168,9 @@ class Parameters:
         return Array(parts, dtype, alignment, argument.layout == "C", large)
 
 
-def _sized(number: Number, source: Any, axis: int | None) -> Number:
-    size = Size(source, axis)
-    return replace(number, ceilings=(size,), exactly=size) if type(source) is tuple else number
+def _sized(number: Number, measure: Measure) -> Number:
+    is_argument = type(measure.path) is tuple  # and not a captured array
+    return replace(number, bounds=sizes.exact(sizes.single(measure))) if is_argument else number
 
 
 def _in_elements(nbytes: Expr, element: Scalar) -> Expr:

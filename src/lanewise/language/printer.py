@@ -153,9 +153,13 @@ class _FunctionPrinter:
     def declare(self, variable: Variable) -> str:
         return self.unit.declaration(variable.type, self.name(variable))
 
+    def parameter(self, variable: Variable) -> str:
+        restrict = variable.restrict and self.function is self.unit.kernel
+        return self.unit.declaration(variable.type, "__restrict " * restrict + self.name(variable))
+
     def heading(self) -> str:
         function, unit = self.function, self.unit
-        parameters = [self.declare(parameter) for parameter in self.parameters]
+        parameters = list(map(self.parameter, self.parameters))
         for type, name in zip(function.returns, self.outputs, strict=False):
             parameters.append(unit.declaration(type, f"*{name}"))
         start = self.dialect.function

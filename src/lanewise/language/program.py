@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from lanewise.language import numbers
 from lanewise.language.dialects import Dialect
-from lanewise.language.sizes import Premises
+from lanewise.language.premises import Premises
 from lanewise.language.tree import I32, U32, Address, Variable
 from lanewise.language.values import Array, Number, Refusal, Static, Tuple, Value
 
@@ -41,7 +41,7 @@ class Launch(NamedTuple):
 
     max_blocks: int = 2**20  # along any axis
     block: tuple[int, int, int] | None = None
-    takes_premises: bool = False  # the host will test what the code assumes of the sizes
+    tries: int = 0  # the compiles that may yet take premises, each for launches that fail the last
 
     @property
     def max_threads(self) -> int:
@@ -83,6 +83,8 @@ class Program:
     capture_array: Callable[[Any], Array | None]  # makes a hidden argument of an array
     premises: Premises
     is_early: bool = False  # before any launch, so that names may still come to be defined
+    holds_rows: bool = False
+    may_guess: bool = False
     captures: dict[Any, Capture] = field(default_factory=dict)
     instances: dict[Any, Any] = field(default_factory=dict)  # the device functions so far
     active: list[Any] = field(default_factory=list)  # those that are being compiled
@@ -96,6 +98,7 @@ class Program:
 
     def __post_init__(self) -> None:
         self.fault = Variable("fault", Address(U32, "global"), fixed=True)
+        self.missed = Variable("missed", Address(I32, "global"), fixed=True)  # a guess was wrong
         self.shared_bytes = Variable("shared_bytes", I32, fixed=True)
         self.depth = Variable("depth", I32, fixed=True)  # each recursive function has its own
         self._tables: dict[Any, NDArray[Any]] = {}

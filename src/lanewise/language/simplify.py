@@ -9,11 +9,9 @@ from dataclasses import replace
 from lanewise.language import flow, tree
 from lanewise.language.tree import Block, Expr, Function, Literal, Statement, Variable
 
-JUMPS = tree.Break | tree.Continue | tree.Leave | tree.Return
-
 
 def simplify(kernel: Function) -> None:
-    acting = flow.functions_that(_acts, kernel)
+    acting = flow.functions_that(flow.acts, kernel)
     for function in tree.callees_first(kernel):
         function.body = tidy(function.body)
     live = _live(kernel)
@@ -27,15 +25,11 @@ def simplify(kernel: Function) -> None:
         function.parameters = [p for p in function.parameters if p in live]
 
 
-def _acts(statement: Statement) -> bool:
-    return isinstance(statement, tree.Store | tree.Effect | tree.Print | tree.Fail | tree.While)
-
-
 def _live(kernel: Function) -> set[Variable]:
     """The variables on whose values some effect, branch or result depends."""
     depends, roots = defaultdict[Variable, list[Expr]](list), list[Expr]()
     for statement in flow.statements(kernel):
-        if isinstance(statement, tree.Assign):
+        if flow.is_pure(statement):
             depends[statement.results[0]] += statement.operands
         elif isinstance(statement, tree.Call):
             for parameter, operand in zip(
@@ -57,10 +51,11 @@ def _sweep(block: Block, live: set[Variable], acting: set[Function]) -> Block:
                 continue
             pairs = zip(statement.function.parameters, statement.operands, strict=True)
             statement.operands = [operand for parameter, operand in pairs if parameter in live]
+        elif flow.is_pure(statement) and not used:
+            continue
         elif isinstance(statement, tree.Effect) and not used:
             statement.results = []
-        if used or not isinstance(statement, tree.Assign):
-            kept.append(statement)
+        kept.append(statement)
     return kept
 
 
@@ -69,7 +64,7 @@ def tidy(block: Block) -> Block:
     for statement in block:
         statement.blocks = [tidy(inner) for inner in statement.blocks]
         tidied += _tidy_statement(statement)
-    ends = (k + 1 for k, statement in enumerate(tidied) if isinstance(statement, JUMPS))
+    ends = (k + 1 for k, statement in enumerate(tidied) if isinstance(statement, tree.JUMPS))
     return tidied[: next(ends, None)]
 
 

@@ -1,110 +1,145 @@
-"""Bounds on integers in terms of the launch's own sizes, which move index checks to the host.
+"""Bounds on integers in terms of the launch's own sizes.
 
-After `if i < n`, the check in `a[i]` cannot fail if `n <= len(a)`. The host can test that once,
-before the launch. A kernel is compiled on whichever such premises its first launch meets, and again
-with its checks in place if a later one does not.
+Under `if y < h and x < w`, the index `y * w + x` is at most `h * w - 1`. The host can work that out
+before the launch; `premises` has it do so.
 """
 
-import operator
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-_KEPT = 4  # bounds, for one value
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+SMALL = 2**30  # sizes up to this are computed in 32 bits
+_KEPT = 3  # floors, and ceilings, of one value
+_MOST_FACTORS = 24  # in all the terms of one size
+
+LAUNCH: tuple[int, ...] = ()  # the path of the grid's three extents, followed by the block's
+
+
+class Measure(NamedTuple):
+    """An integer argument, or an extent of an array argument or of the launch."""
+
+    path: tuple[int, ...]
+    axis: int = -1  # for an integer
+
+
+class Quotient(NamedTuple):
+    dividend: Size
+    divisor: Size  # positive wherever the quotient is used
+
+
+Term = tuple[Measure | Quotient, ...]  # a product
+Terms = frozenset[tuple[Term, int]]  # a sum of them, each with its coefficient
 
 
 class Size(NamedTuple):
-    """An integer argument, or an extent of an array argument, plus a constant."""
+    """A polynomial in measures and quotients."""
 
-    path: Any  # of the argument; None for the constant alone
-    axis: int | None = None
+    terms: Terms = frozenset()
     plus: int = 0
 
-    def shifted(self, by: int) -> "Size":
-        return self._replace(plus=self.plus + by)
+    def shifted(self, by: int) -> Size:
+        return Size(self.terms, self.plus + by)
+
+    def text(self, name: Callable[[Measure], str]) -> str:
+        """In Python, given the names of the measures."""
+
+        def factor(part: Measure | Quotient) -> str:
+            if isinstance(part, Measure):
+                return name(part)
+            dividend, divisor = (side.text(name) for side in part)
+            divisor = f"max({divisor}, 1)" if part.divisor.terms else str(max(part.divisor.plus, 1))
+            return f"(({dividend}) // {divisor})"
+
+        def signed(factors: list[str], times: int) -> str:
+            number = [str(abs(times))] if abs(times) != 1 or not factors else []
+            return f"{'-' if times < 0 else '+'} {' * '.join(number + sorted(factors))}"
+
+        parts = sorted(signed(list(map(factor, term)), times) for term, times in self.terms)
+        parts += [signed([], self.plus)] if self.plus or not parts else []
+        return " ".join(parts).removeprefix("+ ")
 
 
-Ceilings = tuple[Size, ...]  # a value is at most each of these
+def single(factor: Measure | Quotient) -> Size:
+    return Size(frozenset({((factor,), 1)}))
 
 
-class Premises:
-    """What the host must test: for pairs of sizes, by how much the first may exceed the second."""
-
-    def __init__(self, sample: Sequence[Any] | None) -> None:
-        self.sample = sample  # the launch at hand, with shapes for arrays; None to take no premises
-        self.slack: dict[tuple[Size, Size], int] = {}
-        self.tight: dict[tuple[Size, Size], bool] = {}  # whether the sample uses all of it
-
-    def ensure_below(self, ceilings: Ceilings, limit: Size) -> bool:
-        """Whether a value under these ceilings is below the limit, taking a premise if need be."""
-        pairs = [
-            ((size._replace(plus=0), limit._replace(plus=0)), limit.plus - size.plus - 1)
-            for size in ceilings
-        ]
-        for pair, slack in pairs:
-            if slack >= (0 if pair[0] == pair[1] else self.slack.get(pair, slack + 1)):
-                return True
-        for pair, slack in pairs:
-            with suppress(TypeError, IndexError):  # there is no sample, or it is another launch's
-                if pair[0] != pair[1] and self._measure(pair[0]) <= self._measure(pair[1]) + slack:
-                    self.slack[pair] = slack
-                    self.tight[pair] = self._measure(pair[0]) == self._measure(pair[1]) + slack
-                    return True
-        return False
-
-    def widths(self) -> dict[Size, int]:
-        """The inner extents that the code fills exactly with indices of a constant range.
-
-        Such an extent is most likely the same in every launch, so it too becomes a premise. Then
-        the strides that follow from it are constants.
-        """
-        return {
-            limit: -slack
-            for (size, limit), slack in self.slack.items()
-            if size.path is None and limit.axis and self.tight.get((size, limit))
-        }
-
-    def _measure(self, size: Size) -> int:
-        if size.path is None:
-            return 0
-        found: Any = self.sample
-        for step in size.path:
-            found = found[step]
-        return operator.index(found if size.axis is None else found[size.axis])
-
-    def text(self, name: Callable[[Any], str]) -> str:
-        """The test in Python, given the names of the arguments."""
-
-        def spelled(size: Size, plus: int) -> str:
-            if size.path is None:
-                return str(plus)
-            measure = f"{name(size.path)}.shape[{size.axis}]"
-            if size.axis is None:  # a NumPy integer could overflow
-                measure = f"int({name(size.path)})" if plus else name(size.path)
-            return f"{measure} {'-+'[plus > 0]} {abs(plus)}" if plus else measure
-
-        tests = []
-        for (a, b), slack in self.slack.items():
-            symbol = "==" if a.path is None and b in self.widths() else "<="
-            left, right = (-slack, 0) if b.path else (0, slack)
-            tests.append(f"{spelled(a, left)} {symbol} {spelled(b, right)}")
-        return " and ".join(tests) or "True"
+@lru_cache(maxsize=4096)
+def combined(symbol: str, x: Size, y: Size) -> Size:
+    """The sum, difference, product or floored quotient."""
+    if symbol == "//":
+        return single(Quotient(x, y))
+    left, right = ([*size.terms, ((), size.plus)] for size in (x, y))
+    if symbol == "*":
+        terms = [(tuple(sorted(p + q, key=hash)), m * n) for p, m in left for q, n in right]
+    else:
+        terms = left + [(term, times if symbol == "+" else -times) for term, times in right]
+    total = Counter[Term]()
+    for term, times in terms:
+        total[term] += times
+    plus = total.pop((), 0)
+    return Size(frozenset(term for term in total.items() if term[1]), plus)
 
 
-def tightest(sizes: Iterable[Size]) -> Ceilings:
-    """The lowest bound in terms of each size; of many sizes, the first few."""
-    best: dict[tuple[Any, int | None], Size] = {}
-    for size in sizes:
-        if size.plus < best.setdefault(size[:2], size).plus:
-            best[size[:2]] = size
-    return tuple(best.values())[:_KEPT]
+def _factors(size: Size) -> int:
+    parts = (part for term, _ in size.terms for part in term)
+    return sum(1 + (sum(map(_factors, p)) if isinstance(p, Quotient) else 0) for p in parts)
 
 
-def common(each: Iterable[Ceilings]) -> Ceilings:
+def is_useful(size: Size) -> bool:
+    """Whether it says more than a constant can, and is quick to work out."""
+    return 0 < _factors(size) <= _MOST_FACTORS
+
+
+class Bounds(NamedTuple):
+    """A value is at least each floor and at most each ceiling. The likeliest to help come first."""
+
+    floors: tuple[Size, ...] = ()
+    ceilings: tuple[Size, ...] = ()
+    exactly: Size | None = None
+
+    def shifted(self, by: int) -> Bounds:
+        floors, ceilings = (tuple(size.shifted(by) for size in side) for side in self[:2])
+        return Bounds(floors, ceilings, self.exactly and self.exactly.shifted(by))
+
+    def and_also(self, other: Bounds) -> Bounds:
+        return Bounds(
+            _tightest(self.floors + other.floors, max),
+            _tightest(self.ceilings + other.ceilings, min),
+            self.exactly or other.exactly,
+        )
+
+
+UNBOUNDED = Bounds()
+
+
+def exact(size: Size) -> Bounds:
+    return Bounds((size,), (size,), size)
+
+
+def _tightest(sizes: Iterable[Size], pick: Callable[[int, int], int]) -> tuple[Size, ...]:
+    best: dict[Terms, int] = {}
+    for terms, plus in sizes:
+        best[terms] = pick(plus, best.get(terms, plus))
+    return tuple(Size(*pair) for pair in best.items())[:_KEPT]
+
+
+def common(each: Iterable[Bounds]) -> Bounds:
     """The bounds that hold for all of several values."""
+
+    def loosest(
+        ours: Iterable[Size], theirs: Iterable[Size], pick: Callable[[int, int], int]
+    ) -> tuple[Size, ...]:
+        others = dict(theirs)
+        return tuple(Size(t, pick(plus, others[t])) for t, plus in ours if t in others)
+
     first, *others = each
     for other in others:
-        first = tuple(
-            max(a, b, key=lambda s: s.plus) for a in first for b in other if a[:2] == b[:2]
+        first = Bounds(
+            loosest(first.floors, other.floors, min),
+            loosest(first.ceilings, other.ceilings, max),
+            first.exactly if first.exactly == other.exactly else None,
         )
     return first

@@ -7,7 +7,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from lanewise.language import access, builtins, memory, merge, numbers, sequences, tree
+from lanewise.language import (
+    access,
+    bounding,
+    builtins,
+    guessing,
+    memory,
+    merge,
+    numbers,
+    sequences,
+    tree,
+)
 from lanewise.language.arithmetic import ONE, ZERO, compare
 from lanewise.language.builder import BOUND, Path, Unreachable
 from lanewise.language.expressions import Expressions
@@ -34,8 +44,8 @@ Loop = ast.While | ast.For
 _WORTH_UNROLLING = 3000  # syntax nodes
 
 
-class _Widened(Exception):
-    """A loop's integer, such as a sum of bytes, needs 64 bits unless the loop is unrolled."""
+class _BetterUnrolled(Exception):
+    """Otherwise a loop's sum of bytes needs 64 bits, or its counter picks from a short row."""
 
 
 def _is_wide(value: Value | None) -> bool:
@@ -123,6 +133,8 @@ class Statements(Expressions):
         with self.at(target):
             if isinstance(target, ast.Name):
                 self.bind(target.id, value)
+                if isinstance(view := self.path.names[target.id], Array):
+                    memory.mark_row(self, view)
             elif isinstance(target, ast.Tuple | ast.List):
                 self._unpack(target.elts, value)
             else:
@@ -242,8 +254,11 @@ class Statements(Expressions):
                 return self._unroll(node, self.frozen(length), item)
             iterable = Range((ZERO, self.frozen(length), ONE))
         span = Range(tuple(map(self.path.facts.refine, iterable.parts)))
+        counter = self._counter(*span.parts)
+        if counter.type.bits > 32:
+            span = Range(tuple(guessing.ordinary(self, bound) for bound in span.parts))
+            counter = self._counter(*span.parts)
         start, stop, step = span.parts
-        counter = self._counter(start, stop, step)
         up, down = (operation(s, BOOL, counter.expr, cast(stop.expr, counter.type)) for s in "<>")
         test = self.select(compare(self, ">=", step, ZERO), *map(numbers.boolean, (up, down)))
         limits = [cast(start.expr, counter.type), test.expr, cast(step.expr, counter.type)]
@@ -260,7 +275,7 @@ class Statements(Expressions):
         try:
             loop = tree.For(self.location, limits, results=tree.reads(counter.expr))
             self._repeat(node, loop, begin, may_unroll=0 < size <= _WORTH_UNROLLING)
-        except _Widened:
+        except _BetterUnrolled:
             self._unroll(node, constant(len(counts)), lambda k: item(constant(counts[k.low])))
 
     def _counter(self, start: Number, stop: Number, step: Number) -> Number:
@@ -271,7 +286,8 @@ class Statements(Expressions):
         ends = [low + min(step.low, 0), high + max(step.high, 0)]
         ends += [end for bound in (start, stop, step) for end in (bound.low, bound.high)]
         variable = self.temporary(numbers.room_for(min(ends), max(ends)) or I64)
-        return Number(tree.read(variable), *INT, low, high, start.ceilings * (step.high <= 0))
+        bounds = bounding.of_counter(start, stop, step)
+        return Number(tree.read(variable), *INT, low, high, bounds)
 
     def _repeat(
         self,
@@ -305,15 +321,16 @@ class Statements(Expressions):
             self.path = Path(loop.blocks[0], dict(top), entry.facts)
             ends = self._iteration(node, partial(begin, exits))
             paths = [Path([], top, entry.facts), *map(carried, ends)]
-            if (wider := self.joined(paths, version, widen=True)) == top:
-                break
-            if may_unroll and any(
-                _is_wide(v) and not _is_wide(entry.names.get(n)) for n, v in wider.items()
-            ):
+            wider = self.joined(paths, version, widen=True)
+            widened = (_is_wide(v) and not _is_wide(entry.names.get(n)) for n, v in wider.items())
+            picks = not self.row_indices.isdisjoint(loop.results)
+            if may_unroll and (picks or (wider != top and any(widened))):
                 self.path = entry
                 self._jumps.breaks.clear()
                 del self.returns[returns:]
-                raise _Widened
+                raise _BetterUnrolled
+            if wider == top:
+                break
             top = wider
         self.arrive(entry, top)
         entry.block.append(loop)

@@ -70,6 +70,7 @@ class Variable:
     count: int = 0  # for an array, its elements; 0 for the dynamic shared memory
     alignment: int = 16
     location: Location | None = None  # where an array was made
+    restrict: bool = False  # a kernel's pointer, to memory that it reaches in no other way
 
 
 @dataclass(frozen=True)
@@ -197,11 +198,15 @@ class Leave(Statement):
     region: Region
 
 
+JUMPS = Break | Continue | Leave | Return
+
+
 @dataclass(eq=False, kw_only=True)
 class Effect(Statement):
     """A built-in that acts, such as a barrier or an atomic; a key of the dialects' tables."""
 
     name: str
+    is_pure: bool = False  # it may be left out if its result is not used
 
 
 @dataclass(eq=False, kw_only=True)

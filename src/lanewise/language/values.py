@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from lanewise.language.sizes import Ceilings, Size
+from lanewise.language.sizes import UNBOUNDED, Bounds
 from lanewise.language.tree import Address, Expr, Literal, Scalar
 
 DType = np.dtype[Any]
@@ -62,8 +62,7 @@ class Number(Leaf):
     weak: bool = False
     low: int = 0
     high: int = 0
-    ceilings: Ceilings = ()
-    exactly: Size | None = None  # if it is one of the launch's sizes
+    bounds: Bounds = UNBOUNDED
     if_true: tuple[Relation, ...] = field(default=(), compare=False)
     if_false: tuple[Relation, ...] = field(default=(), compare=False)
 

@@ -4,13 +4,14 @@ import math
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lanewise.backends.interface import Dim3, Launch
 from lanewise.errors import ArgumentError
+from lanewise.language.premises import Sample
 from lanewise.runtime import recording
 from lanewise.runtime.arguments import HostArrays, choose_device, import_foreign
 from lanewise.runtime.array import Array, ArrayType, StreamLike
@@ -22,6 +23,7 @@ from lanewise.runtime.stream import Stream
 Types = tuple[ArgumentType, ...]
 
 _MAX_CONFIGURATIONS = 2048  # remembered for each kernel
+_MAX_QUICK = 4  # the quick paths that a configuration tries in turn
 
 
 class Kernel(ABC):
@@ -35,7 +37,9 @@ class Kernel(ABC):
         self._launchers: dict[tuple[Device, Types, Hashable], Launcher] = {}
 
     @abstractmethod
-    def specialize(self, device: Device, types: Types, variant: Any) -> Specialization:
+    def specialize(
+        self, device: Device, types: Types, variant: Any, sample: Sample | None
+    ) -> Specialization:
         """Check the arguments' types and compile for them. The result is remembered."""
 
     def type_of(self, argument: Any) -> ArgumentType:
@@ -81,11 +85,14 @@ class Kernel(ABC):
             f"or {self.name}.forall(size)(...)"
         )
 
-    def launcher(self, device: Device, types: Types, variant: Hashable = None) -> Launcher:
+    def launcher(
+        self, device: Device, types: Types, variant: Hashable, sample: Sample | None = None
+    ) -> Launcher:
         launcher = self._launchers.get((device, types, variant))
         valid = launcher and launcher.specialization.still_valid
         if launcher is None or (valid and not valid()):
-            launcher = Launcher(self.name, device, types, self.specialize(device, types, variant))
+            specialization = self.specialize(device, types, variant, sample)
+            launcher = Launcher(self.name, device, types, specialization)
             self._launchers[device, types, variant] = launcher
         return launcher
 
@@ -94,7 +101,7 @@ class _Ready(NamedTuple):
     """A configuration with its argument types known."""
 
     launcher: Launcher
-    launch: Callable[..., None]
+    make: Callable[[Callable[..., None]], Callable[..., None]]  # a quick path, given its miss
     backend: Launch
     written: frozenset[int]
     room: int  # the shared memory left for local arguments
@@ -116,12 +123,20 @@ class _Configured:
         self.stream: StreamLike = stream
         self.shared_bytes = as_dim3("shared memory size", (shared_bytes,), least=0)[0]
         self.variant = kernel.variant(self.grid, self.block, self.shared_bytes)
-        self._ready: dict[tuple[Device, Types, bool], _Ready] = {}
-        self._quickest: Callable[..., None] | None = None
+        self._ready: dict[tuple[Device, Types, Hashable], _Ready] = {}
+        self._recent: list[_Ready] = []
+        self._quick: Callable[..., None] = self.launch
 
     def call(self, *given: Any) -> None:
-        """What `kernel[grid, block]` gives at first, and so what a caller who keeps that has."""
-        (self._quickest or self.launch)(*given)
+        """Tries the quick paths that were last needed, and then the general one."""
+        self._quick(*given)
+
+    def _prefer(self, ready: _Ready) -> None:
+        self._recent = [*(other for other in self._recent if other is not ready), ready]
+        del self._recent[:-_MAX_QUICK]
+        self._quick = reduce(lambda miss, each: each.make(miss), self._recent, self.launch)
+        if self.key is not None:  # a caller may keep this, so its miss must find later paths too
+            self.kernel._launches[self.key] = ready.make(self.call)
 
     def launch(self, *given: Any) -> None:
         arguments, foreign = import_foreign(given)
@@ -131,13 +146,14 @@ class _Configured:
         alignments = self.kernel.alignments(device, len(arguments))
         hosts = HostArrays(arguments, stream, self.kernel.takes_strides, alignments)
         types = tuple(map(self.kernel.type_of, arguments))
-        launcher = self.kernel.launcher(device, types, self.variant)
-        held = launcher.holds(*arguments)
-        if not held:
-            launcher = self.kernel.launcher(device, types, launcher.specialization.otherwise)
-        ready = self._ready.get((device, types, held))
+        variant, sample = self.variant, Sample(arguments, self.grid + self.block)
+        launcher = self.kernel.launcher(device, types, variant, sample)
+        while not launcher.holds(sample.launch, *arguments):
+            variant = launcher.specialization.otherwise
+            launcher = self.kernel.launcher(device, types, variant, sample)
+        ready = self._ready.get((device, types, variant))
         if ready is None or ready.launcher is not launcher:
-            ready = self._ready[device, types, held] = self._make_ready(launcher, stream, types)
+            ready = self._ready[device, types, variant] = self._make_ready(launcher, stream, types)
         self._check_shared(device, ready.room - launcher.local_bytes(*arguments))
         hosts.protect(arguments, ready.written)
         packed = launcher.pack(self.shared_bytes, arguments)
@@ -154,11 +170,11 @@ class _Configured:
             hosts.upload()
             ready.backend.run(*packed)
             self._finish(stream, arguments, foreign)
+            if launcher.specialization.missed:
+                return self.launch(*given)
             hosts.download(ready.written, self.kernel.name, launcher.specialization.names)
             if not (hosts or foreign or stream.external):
-                self._quickest = ready.launch
-                if self.key is not None:
-                    self.kernel._launches[self.key] = ready.launch
+                self._prefer(ready)
 
     def _finish(self, stream: Stream, arguments: list[Any], foreign: list[Any]) -> None:
         if stream.device.backend.is_host:
@@ -201,11 +217,18 @@ class _Configured:
 
         after: Callable[[Any], None] | None = None
         if device.backend.is_host:
-            after = (lambda _: device.raise_faults()) if launcher.reports_faults else None
+            may_stop = launcher.reports_faults or specialization.missed is not False
+            after = partial(self._follow_up, device, specialization.missed) if may_stop else None
         elif stream is not device.default_stream or any(map(_is_borrowed, types)):
             after = stream.hold
-        launch = launcher.make(backend.run, self.launch, after, self.shared_bytes, room)
-        return _Ready(launcher, launch, backend, written, room)
+        extents = self.grid + self.block
+        make = partial(launcher.make, backend.run, after, extents, self.shared_bytes, room)
+        return _Ready(launcher, make, backend, written, room)
+
+    def _follow_up(self, device: Device, missed: object, arguments: Sequence[Any]) -> None:
+        device.raise_faults()
+        if missed:
+            self.launch(*arguments)
 
     def _prepare(self, launcher: Launcher, packed: Sequence[Any], queue: Any) -> Callable[[], None]:
         function = launcher.specialization.function

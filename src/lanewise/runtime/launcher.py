@@ -8,7 +8,7 @@ which takes the general path in `kernel`.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,13 @@ class GuardedType(ABC):
 ArgumentType = ArrayType | GuardedType | np.dtype[Any] | type | tuple[Any, ...]
 
 
+class Premise(NamedTuple):
+    """Something that the code relies on, and that each launch must meet."""
+
+    test: Callable[..., bool]
+    operands: str  # in Python, of the arguments a0, a1, ... and of `extents`: grid + block
+
+
 @dataclass(frozen=True)
 class Specialization:
     """A kernel made ready for one device and one list of argument types."""
@@ -40,8 +47,14 @@ class Specialization:
     written: frozenset[int] = frozenset()  # the arguments that it may store through
     still_valid: Callable[[], bool] | None = None  # asked before every launch
     names: Sequence[str] = ()  # of the arguments, for messages
-    premise: str = "True"  # a Python test of the arguments a0, a1, ..., that the code relies on
-    otherwise: Hashable = None  # the variant for launches that fail it
+    premises: Sequence[Premise] = ()
+    otherwise: Hashable = None  # the variant for launches that fail one of them
+    missed: object = False  # true once the code has abandoned a launch, which then fails a premise
+
+
+def argument_at(path: Sequence[int]) -> str:
+    """How the generated code names an argument, or a member of one that is a tuple."""
+    return f"a{path[0]}" + "".join(f"[{step}]" for step in path[1:])
 
 
 def describe_argument(kernel: str, index: int, names: Sequence[str]) -> str:
@@ -56,10 +69,10 @@ def pack(shared_bytes, {parameters}):
 def local_bytes({parameters}):
     return {local_bytes}
 
-def holds({parameters}):
-    return {premise}
+def holds(extents, {parameters}):
+    return {premises}
 
-def make(run, miss, after, shared_bytes, room):
+def make(run, after, extents, shared_bytes, room, miss):
     def launch(*arguments):
         try:
             [{parameters}] = arguments
@@ -136,7 +149,8 @@ class Launcher:
         guards = ["not recording"]
         for i, kind in enumerate(types):
             guards += self._guards(f"a{i}", kind)
-        guards.append(f"({self.specialization.premise})")
+        premises = [f"{self._share(test)}({of})" for test, of in self.specialization.premises]
+        guards += premises
         if not any(isinstance(kind, ArrayType) for kind in types):
             guards.append(f"current_device() is {self._share(device)}")
         if self.specialization.still_valid:
@@ -149,7 +163,7 @@ class Launcher:
         return _TEMPLATE.format(
             parameters=", ".join(f"a{i}" for i in range(len(types))),
             feeds="".join(f"{code}, " for code in codes),
-            premise=self.specialization.premise,
+            premises=" and ".join(premises) or "True",
             local_bytes=local_bytes or 0,
             guards=" and ".join(guards),
             packing="; ".join(f"v{i} = {codes[i]}" for i in risky) or "pass",
@@ -174,8 +188,7 @@ class Launcher:
 
     def _code(self, feed: Feed) -> str:
         path = _steps(feed.path)
-        argument = f"a{path[0]}" + "".join(f"[{step}]" for step in path[1:]) if path else ""
-        return feed.code.format(a=argument, h=self._share(feed.helper))
+        return feed.code.format(a=argument_at(path) if path else "", h=self._share(feed.helper))
 
     def _share(self, thing: object) -> str:
         name = f"_{len(self._scope)}"

@@ -285,7 +285,9 @@ class ModuleKernel(Kernel):
     def alignments(self, device: Device, count: int) -> Sequence[int]:
         return [parameter.alignment for parameter in signature.explicit(self.on(device)[1], count)]
 
-    def specialize(self, device: Device, types: Types, variant: None) -> Specialization:
+    def specialize(
+        self, device: Device, types: Types, variant: None, sample: Any
+    ) -> Specialization:
         function, parameters = self.on(device)
         feeds = signature.bind(self.name, parameters, types, device)
         given = signature.explicit(parameters, len(types))

@@ -238,6 +238,13 @@ def overlap(a: "Array", b: "Array") -> bool:
     return a_low < b_high and b_low < a_high
 
 
+def are_apart(count: int, *arrays: "Array") -> bool:
+    """Whether each of the first `count` arrays overlaps none of the others."""
+    if len({array.memory for array in arrays if array.memory.pool}) == len(arrays):
+        return True
+    return not any(overlap(a, b) for k, a in enumerate(arrays[:count]) for b in arrays[k + 1 :])
+
+
 def _submit(stream: Stream, work: Callable[[Queue], None], keep: tuple[Any, ...]) -> bool:
     """Queue work that only the device does, or give it to a graph and return False."""
     if recording.active and (graph := recording.current.get()):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lanewise.language import api, arithmetic, library, memory, numbers, sequences, types
+from lanewise.language import api, arithmetic, guessing, library, memory, numbers, sequences, types
 from lanewise.language.arithmetic import ONE, ZERO, binary, compare
 from lanewise.language.builder import Builder
 from lanewise.language.builtins.table import INTERNAL, Section
@@ -173,7 +173,7 @@ def whole(b: Builder, rounding: str, x: Number) -> Number:
     elif x.is_float:
         kind = (numbers.FLOAT32, False) if x.dtype == numbers.FLOAT16 else numbers.kind_of(x)
         x = arithmetic.function(b, rounding, kind, x)
-    return numbers.to_integer(x, INT)
+    return guessing.truncated(b, x)
 
 
 @python(isinstance)
@@ -217,7 +217,7 @@ def _bool(b: Builder, x: Value = ZERO, /) -> Value:
 @casts(int)
 def _int(b: Builder, x: Value = ZERO, /) -> Value:
     """Truncates towards zero; a float past 64 bits gives the nearest that fits."""
-    return numbers.to_real(x, INT)
+    return guessing.truncated(b, x) if isinstance(x, Number) else numbers.to_real(x, INT)
 
 
 @casts(float)

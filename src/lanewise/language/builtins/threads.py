@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from lanewise.language import access, api, arithmetic, library, memory, numbers
+from lanewise.language import access, api, arithmetic, library, memory, numbers, sizes
 from lanewise.language.arithmetic import ONE, ZERO, binary, compare
 from lanewise.language.builder import Builder
 from lanewise.language.builtins.maths import bits_of
@@ -12,6 +12,7 @@ from lanewise.language.builtins.python import truth
 from lanewise.language.builtins.table import Section
 from lanewise.language.dialects import AXES
 from lanewise.language.numbers import INT, cast, constant
+from lanewise.language.sizes import LAUNCH, Bounds, Measure
 from lanewise.language.tree import I32, U32, Expr, operation
 from lanewise.language.values import (
     Number,
@@ -31,14 +32,17 @@ place = Section(1, "Where a thread is")
 
 def _dim3(name: str, b: Builder, exact: bool = True) -> Tuple:
     """Unless ``exact``, the code does not depend on the block's shape, so that shapes share it."""
-    launch, parts = b.program.launch, []
+    launch, parts = b.program.launch, list[Number]()
     b.program.sees_launch |= exact
     for axis, known in zip(AXES, launch.block or (0, 0, 0), strict=True):
         least, most = 1, launch.max_threads if name.startswith("thread") else launch.max_blocks
         if name.startswith("thread") and exact and known:
             least = most = known
         low, high = (least, most) if name.endswith("s") else (0, most - 1)
-        parts.append(numbers.integer(operation(f"{name}_{axis}", I32), low, high))
+        count = sizes.single(Measure(LAUNCH, len(parts) + 3 * name.startswith("thread")))
+        bounds = sizes.exact(count) if name.endswith("s") else Bounds((), (count.shifted(-1),))
+        number = numbers.integer(operation(f"{name}_{axis}", I32), low, high)
+        parts.append(number if least == most else numbers.bounded(number, bounds))
     return Tuple(tuple(parts), tuple(AXES))
 
 
@@ -147,9 +151,9 @@ def _shuffle(way: str, b: Builder, mask: Value, value: Value, lane: Value) -> Va
         lane = b.reusable(binary(b, {"_up": "-", "_down": "+", "_xor": "^"}[way], own, lane))
         lane = b.reusable(b.select(arithmetic.below(b, as_number(lane), WARP), lane, own))
 
-    def word(x: Value) -> Number:
-        moved = b.effect(name, U32, _word(mask), _word(x), cast(as_number(lane).expr, I32))
-        return numbers.of_type(moved, UINT32)
+    def word(x: Value, is_second: bool = False) -> Number:
+        operands = _word(mask), _word(x), cast(as_number(lane).expr, I32)
+        return numbers.of_type(b.effect(name, U32, *operands, is_pure=is_second), UINT32)
 
     def move(x: Number, _: str) -> Value:
         # Other lanes may have come by other paths, so nothing is known of a value but its type.
@@ -157,7 +161,7 @@ def _shuffle(way: str, b: Builder, mask: Value, value: Value, lane: Value) -> Va
         raw = b.reusable(bits_of(b, sent))
         result = word(raw)
         if sent.dtype.itemsize == 8:
-            high = binary(b, "<<", word(binary(b, ">>", raw, WARP)), WARP)
+            high = binary(b, "<<", word(binary(b, ">>", raw, WARP), is_second=True), WARP)
             result = binary(b, "|", high, result)
         received = numbers.of_type(access.reinterpret(result.expr, sent.type), sent.dtype)
         if x.is_bool:

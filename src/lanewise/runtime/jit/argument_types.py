@@ -12,8 +12,8 @@ import numpy as np
 from lanewise.errors import ArgumentError
 from lanewise.language import numbers, types
 from lanewise.language.function import DeviceFunction
-from lanewise.language.memory import SMALL
 from lanewise.language.parameters import ArrayArgument, NumberArgument, Parameter, TupleArgument
+from lanewise.language.sizes import SMALL
 from lanewise.runtime import feeds
 from lanewise.runtime.array import Array, ArrayType
 from lanewise.runtime.feeds import Feed

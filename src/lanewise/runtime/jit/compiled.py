@@ -1,32 +1,38 @@
 """Compiles a Python kernel for a device and a list of argument types."""
 
+import ctypes
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
+from operator import getitem
 from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from lanewise.backends import interface
+from lanewise.backends.watching import watchers
 from lanewise.errors import ArgumentError
 from lanewise.language import compiler, dialects, reporting, tree, types
 from lanewise.language.compiler import Request, Translation
 from lanewise.language.elements import Plan
 from lanewise.language.function import DeviceFunction
-from lanewise.language.parameters import ArrayArgument, NumberArgument, Parameter
+from lanewise.language.parameters import ArrayArgument, NumberArgument, Parameter, Path
+from lanewise.language.premises import Premises, Sample
 from lanewise.language.program import Capture, Launch, NotYet, Target
-from lanewise.runtime import faults, interop
+from lanewise.language.sizes import LAUNCH, Measure
+from lanewise.runtime import faults, feeds, interop, recording
 from lanewise.runtime.array import Array
 from lanewise.runtime.compiler import load
 from lanewise.runtime.creation import to_device
 from lanewise.runtime.device import Device
 from lanewise.runtime.jit.argument_types import as_declared, describe, feed_for, narrowed_to
 from lanewise.runtime.kernel import Types
-from lanewise.runtime.launcher import Specialization, describe_argument
+from lanewise.runtime.launcher import Premise, Specialization, argument_at, describe_argument
+from lanewise.runtime.transfers import are_apart
 
 _explainers: WeakValueDictionary[int, faults.Explain] = WeakValueDictionary()  # one for each tag
 # A kernel may be dropped while its launch is in flight; its fault should still be explained.
@@ -84,8 +90,9 @@ def translate(
     captured: CapturedArrays,
     launch: Launch = Launch(),  # noqa: B008
     plan: Plan | None = None,
-    sample: Sequence[Any] | None = None,
+    **knowledge: Any,
 ) -> Translation:
+    """`knowledge` is what else `Request` takes."""
     rank, names = len(plan.axes) if plan else 0, parameter_names(function)
     arguments = [describe(kind, "the shape") for kind in kinds[:rank]]
     for position, kind in enumerate(kinds[rank:]):
@@ -99,7 +106,7 @@ def translate(
                 + " or ".join(map(repr, function.declared))
             )
         arguments[rank:] = map(narrowed_to, arguments[rank:], signature.parameters)
-    request = Request(function, tuple(arguments), target, launch, plan, signature, sample)
+    request = Request(function, tuple(arguments), target, launch, plan, signature, **knowledge)
     return compiler.translate(request, captured.describe)
 
 
@@ -131,12 +138,34 @@ def specialize(
     kinds: Types,
     launch: Launch,
     plan: Plan | None,
-    sample: Sequence[Any],
+    sample: Sample | None,
+    missed: ctypes.c_int32,
 ) -> Compiled:
     target, captured = target_of(device), CapturedArrays(device)
-    translation = translate(
-        function, kinds, target, captured, launch, plan, sample if launch.takes_premises else None
-    )
+    sample = sample if launch.tries else None
+    attempt = partial(translate, function, kinds, target, captured, launch, plan, sample=sample)
+    apart = sample is not None and device.backend.is_host and not watchers
+    translation = attempt(apart=apart, may_guess=apart and _may_guess(missed))
+    premises = []
+    if sample and translation.needs_apart:
+        test, paths = _apartness(translation)
+        if test(*(reduce(getitem, path, sample.arguments) for path in paths)):
+            premises += [
+                Premise(test, ", ".join(map(argument_at, paths))),
+                Premise(_is_unwatched, ""),
+            ]
+        else:
+            translation = attempt()
+    premises += _tests(translation.premises)
+    guesses = any(parameter.role == "missed" for parameter in translation.parameters)
+    premises += [Premise(partial(_may_guess, missed), "")] * guesses
+
+    def feed(parameter: Parameter) -> feeds.Feed:
+        if parameter.role != "missed":
+            return feed_for(parameter, lambda found: captured.arrays[id(found)])
+        flag = device.backend.adopt(ctypes.addressof(missed), ctypes.sizeof(missed), missed)
+        return feeds.constant(flag.pointer(0))
+
     dialect, parameters = target.dialect, translation.parameters
     source = interface.Source(
         translation.source,
@@ -152,15 +181,50 @@ def specialize(
     _recent_explainers.append(explain)
     return Compiled(
         _loaded(device, source, translation.symbol, tuple(map(_c_parameter, parameters))),
-        [feed_for(parameter, lambda found: captured.arrays[id(found)]) for parameter in parameters],
+        list(map(feed, parameters)),
         frozenset(path[0] for path in translation.written),
         watcher(translation.captures),
         (*[""] * (len(plan.axes) if plan else 0), *parameter_names(function)),
         translation=translation,
         kept=(explain, captured),
-        premise=translation.premise,
-        otherwise=launch._replace(takes_premises=False),
+        premises=premises,
+        missed=missed if guesses else False,
+        otherwise=launch._replace(tries=launch.tries - 1),
     )
+
+
+def _may_guess(missed: ctypes.c_int32) -> bool:
+    return not (missed or recording.active)  # a graph cannot repeat a launch
+
+
+def _is_unwatched() -> bool:
+    """The checker and the profiler must see each access as it is written, and only once."""
+    return not watchers
+
+
+def _apartness(translation: Translation) -> tuple[Callable[..., bool], list[Path]]:
+    """The test that no array which the code writes overlaps another, and the arrays to give it."""
+    sources = (p.source for p in translation.parameters if p.role == "pointer")
+    only_read = [
+        path for path in sources if type(path) is tuple and path not in translation.written
+    ]
+    return partial(are_apart, len(translation.written)), [*translation.written, *only_read]
+
+
+def _tests(premises: Premises) -> list[Premise]:
+    """The test of the sizes remembers its answers, which costs less than working them out."""
+    parameters: dict[str, str] = {}  # the test's, by the operand that each is given
+
+    def name(measure: Measure) -> str:
+        path, axis = measure
+        operand = "extents" if path == LAUNCH else argument_at(path) + ".shape" * (axis >= 0)
+        parameter = parameters.setdefault(operand, f"size{len(parameters)}")
+        return f"int({parameter})" if axis < 0 else f"{parameter}[{axis}]"
+
+    if not (text := premises.text(name)):
+        return []
+    test = eval(f"lambda {', '.join(parameters.values())}: {text}", {})
+    return [Premise(lru_cache(maxsize=256)(test), ", ".join(parameters))]
 
 
 def result_dtype(

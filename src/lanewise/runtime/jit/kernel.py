@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, overload
@@ -13,9 +14,10 @@ from lanewise.errors import ArgumentError, CompileError
 from lanewise.language import types
 from lanewise.language.elements import Plan, Survey
 from lanewise.language.function import DeviceFunction
+from lanewise.language.premises import Sample
 from lanewise.language.program import Launch
 from lanewise.runtime.arguments import HostArrays, choose_device, import_foreign
-from lanewise.runtime.array import Array, StreamLike
+from lanewise.runtime.array import StreamLike
 from lanewise.runtime.device import Device
 from lanewise.runtime.jit import argument_types, compiled, forall
 from lanewise.runtime.kernel import Kernel, Types, as_dim3
@@ -25,6 +27,7 @@ from lanewise.runtime.launcher import ArgumentType
 _IGNORED = frozenset(
     "cache debug forceinline inline launch_bounds lineinfo lto max_registers nopython opt".split()
 )
+_TRIES = 3  # compiles on premises, before one without
 
 
 class PythonKernel(Kernel, DeviceFunction):
@@ -50,25 +53,28 @@ class PythonKernel(Kernel, DeviceFunction):
         self.planned: dict[Plan, PythonKernel] = {}  # its forms under `forall`
         self._foralls: dict[Any, Callable[..., None]] = {}
         self._surveys: dict[Any, tuple[Survey, Callable[[], bool] | None]] = {}
+        self.missed = ctypes.c_int32()  # its code sets this, for good, if a guess is wrong
         self._latest = ""
-        self._sample: Sequence[Any] = ()  # the sizes in the launch that is being prepared
 
     def type_of(self, argument: Any) -> ArgumentType:
         return argument_types.type_of(argument)
 
     def variant(self, grid: Dim3, block: Dim3, shared_bytes: int) -> Launch:
-        usual = Launch(block=block, takes_premises=True)
+        usual = Launch(block=block, tries=_TRIES)
         return usual if max(grid) <= usual.max_blocks else usual._replace(max_blocks=2**31 - 1)
 
     def prepare(self, device: Device, arguments: list[Any]) -> None:
         for position, argument in enumerate(arguments):
             if isinstance(argument, np.void):  # a record is a view, so stores to it must land
                 arguments[position] = np.asarray(argument)
-        self._sample = _sizes(arguments)
 
-    def specialize(self, device: Device, types: Types, variant: Any) -> compiled.Compiled:
+    def specialize(
+        self, device: Device, types: Types, variant: Any, sample: Sample | None
+    ) -> compiled.Compiled:
         try:
-            result = compiled.specialize(self, device, types, variant, self.plan, self._sample)
+            result = compiled.specialize(
+                self, device, types, variant, self.plan, sample, self.missed
+            )
         except CompileError as error:
             raise error.with_traceback(None) from None  # its message has the user's line
         self._latest = result.translation.source
@@ -115,7 +121,7 @@ class PythonKernel(Kernel, DeviceFunction):
             target, captured = compiled.target_of(device, language), compiled.CapturedArrays(device)
             launch = Launch(block=None if block is None else as_dim3("block", block, least=1))
             source = compiled.translate(
-                self, kinds, target, captured, launch, sample=self._sample
+                self, kinds, target, captured, launch, sample=Sample(staged)
             ).source
         return source if lines else re.sub(r"(?m)^#line .*\n", "", source)
 
@@ -144,13 +150,6 @@ class PythonKernel(Kernel, DeviceFunction):
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}>"
-
-
-def _sizes(arguments: Sequence[Any]) -> list[Any]:
-    return [
-        x.shape if isinstance(x, Array | np.ndarray) else _sizes(x) if isinstance(x, tuple) else x
-        for x in arguments
-    ]
 
 
 def chosen_options(given: dict[str, Any]) -> dict[str, bool]:
