@@ -21,10 +21,11 @@ from lanewise.checker.roles import allocations
 from lanewise.ir import ssa, types
 from lanewise.ir.model import Constant, Function, Module, integer
 from lanewise.ir.parser import parse
-from lanewise.vectorizer import abi, accesses, layout, ops, ranges, variables, waits
+from lanewise.vectorizer import abi, layout, ops, ranges, variables, waits
 from lanewise.vectorizer.divergence import Divergence
 from lanewise.vectorizer.emit.kernel import emit_kernel
 from lanewise.vectorizer.emit.lanes import Unit
+from lanewise.vectorizer.locals import interleave_locals
 from lanewise.vectorizer.pipeline import Compilation
 from lanewise.vectorizer.polls import add_polls
 from lanewise.vectorizer.regions import split_regions
@@ -98,7 +99,7 @@ class Checked(_Instrumented):
         if functions[1:] or any(inst.op in ops.COLLECTIVES for inst in kernel.instructions()):
             raise waits.NeedsFibers("the checker follows calls and warps in fibers")
         [instrumented] = self.instrument([kernel], fibers=False)
-        accesses.interleave_locals(kernel)
+        interleave_locals(kernel)
         whole = Divergence(ssa.close_loops(kernel), None)
         ranges.annotate(whole.flow, block, self.request.huge)
         add_polls(kernel)

@@ -1,11 +1,10 @@
-"""Arranges memory accesses to suit vectors: interleaves local arrays and merges neighbours."""
+"""Arranges memory accesses to suit vectors: anchors pointers and merges neighbours."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
-from lanewise.errors import CompileError
 from lanewise.ir import types
 from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer, known, width
 from lanewise.ir.types import Struct
@@ -50,30 +49,6 @@ def anchor_pointers(kernel: Function) -> None:
     sums = (inst for inst in kernel.instructions() if inst.op == "add")
     kernel.substitute({inst: inst.operands[1] for inst in sums if known(inst.operands[0]) == 0})
     ops.tidy(kernel)
-
-
-def interleave_locals(function: Function) -> None:
-    """Mark the local arrays whose address is never taken, so that lanes' elements can alternate.
-
-    An index that all lanes share then touches consecutive memory.
-    """
-    arrays = {inst: 1 for inst in function.instructions() if inst.op == "local"}
-    if (total := sum(array.numbers[0] for array in arrays)) > abi.LOCAL_LIMIT:
-        raise CompileError(
-            f"{function.name} has {total} bytes of local arrays; the limit is {abi.LOCAL_LIMIT}"
-        )
-    for number, each in enumerate(arrays):
-        each.numbers += (number,)  # copies of the instruction name the same array
-    for inst in function.instructions():
-        for position, operand in enumerate(inst.operands):
-            if (array := defined_by(operand, "local")) and array in arrays:
-                size = types.size(ops.accessed(inst)[0]) if inst.op in ("load", "store") else 0
-                if position == 0 and 0 < size <= inst.align:
-                    arrays[array] = max(arrays[array], size)
-                else:
-                    del arrays[array]
-    for array, unit in arrays.items():
-        array.align, array.flags = unit, frozenset({"interleaved"})
 
 
 def merge_neighbours(function: Function) -> None:

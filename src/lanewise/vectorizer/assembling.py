@@ -23,7 +23,9 @@ def assemble(unit: Unit, code: list[str], trace: Callable[[str, str], None] | No
     quick = len(text) > _ENORMOUS
     unit.stack_bytes += quick * len(text)  # unoptimized code gives most values a place on the stack
     target = unit.target.triple, unit.target.cpu, unit.target.features
-    binary, stages = llvm.call("assemble", text, target, 0 if quick else 2, bool(trace))
+    binary, stages = llvm.call(
+        "assemble", text, target, 0 if quick else 2, unit.layout.lanes == 1, bool(trace)
+    )
     if trace:
         for stage in stages.items():
             trace(*stage)

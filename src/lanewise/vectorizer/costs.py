@@ -93,8 +93,13 @@ def estimate(
                 cost = weight * _access(inst, pattern, shapes, layout, target)
                 cycles += cost
                 lanewise += cost * (pattern in _LANE_CYCLES)
-    scale = layout.vectors / math.prod(layout.block)
-    return Plan(layout, regions, analyses, cycles * scale, lanewise * scale)
+    # Fewer registers side by side hide less latency.
+    thinness = max(target.vector_bits / 8 / layout.lanes, 1) if layout.lanes > 1 else 1
+    scale = layout.vectors / math.prod(layout.block) * thinness**0.15
+    plan = Plan(layout, regions, analyses, cycles * scale, lanewise * scale)
+    if layout.rows > 1 and plan.doubtful:  # one row's wrong guess slows them all
+        return plan._replace(cycles=plan.cycles * (1 + 0.15 * layout.rows))
+    return plan
 
 
 def block_weights(shapes: Divergence, layout: Layout) -> dict[Block, float]:
@@ -138,8 +143,8 @@ def _on_data(block: Block, shapes: Divergence) -> bool:
 def _miss_rate(block: Block, flow: Flow) -> float:
     loop = flow.loop_of.get(block)
     if not loop or loop.blocks.issuperset(block.successors):
-        return 0.1
-    return 1 / trips(loop) if _counted(block, loop, flow) else 0.3
+        return 0.2
+    return 1 / trips(loop) if _counted(block, loop, flow) else 1.5  # each trip waits for the last
 
 
 def _counted(block: Block, loop: Loop, flow: Flow) -> bool:

@@ -119,7 +119,8 @@ class Divergence:
             broadcast = self.layout is not None and self[inst.operands[2]].uniform
             return UNIFORM if broadcast else VARYING
         if op == "local":
-            return UNIFORM if interleaved(inst) else VARYING
+            alike = all(self[value].uniform for value in inst.operands)
+            return UNIFORM if interleaved(inst) and alike else VARYING
         return VARYING if op in ("atomic", "call", "match") else UNIFORM
 
     def _vote(self, inst: Instruction) -> Shape:

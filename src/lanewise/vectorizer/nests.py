@@ -103,7 +103,10 @@ class Nest:
             if leaves and self.flow.dominates(block, loop.latches[0]):
                 for limit in _needed_to_stay(block, loop):
                     low, high = self.moves(limit.low), self.moves(limit.high)
-                    if low is not None and high is not None and low | high == {loop}:
+                    lanes_differ = any(self.shapes[value].offsets for value in limit[1:])
+                    if low is None or high is None or (lanes_differ and limit.predicate == "ne"):
+                        continue
+                    if low | high == {loop}:
                         yield limit
 
 

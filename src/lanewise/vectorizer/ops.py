@@ -7,7 +7,7 @@ a GPU for any operand, so idle lanes may compute garbage freely. Besides arithme
 
     thread #axis, block #axis, context name     ids; a word of the launch (see abi.py)
     argument #offset                            a piece of the kernel's packed arguments
-    variable name, shared #offset, local #size  addresses of allocations
+    variable name, shared #offset, local #size  addresses of allocations, plus any operand
     lookup address                              (start, size) of the allocation that holds it
     part value, #index                          one of several results
     load start, size, offset                    one number, or several adjacent ones
@@ -123,6 +123,24 @@ def linear(value: Value, budget: int = 48) -> Linear:
         else:
             terms[value] = terms.get(value, 0) + factor
     return Linear({term: factor for term, factor in terms.items() if factor}, constant)
+
+
+class Indexing(NamedTuple):
+    """An offset as `wide * scale + extra`, where `wide` extends the 32-bit index `narrow`."""
+
+    narrow: Value
+    wide: Instruction
+    scale: int
+    extra: int
+
+
+def indexing(offset: Value) -> Indexing | None:
+    terms, extra = linear(offset)
+    for term, scale in terms.items() if len(terms) == 1 and extra >= 0 else ():
+        wide = defined_by(term, "sext", "zext")
+        if wide and width(wide.operands[0]) == 32 and 0 < scale < 1 << 30:
+            return Indexing(wide.operands[0], wide, scale, extra)
+    return None
 
 
 def constant_factor(inst: Instruction) -> int | None:

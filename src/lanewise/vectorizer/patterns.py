@@ -90,7 +90,8 @@ def _by_shape(access: Instruction, shapes: Divergence, target: Target) -> Patter
     element, count = ops.accessed(access)
     step, stores = types.size(element), access.op == "store"
     if unit := interleaved(access.operands[0]):
-        return Pattern.ACROSS if offset.uniform and unit == step else Pattern.SCATTERED
+        alike = start.uniform and size.uniform and offset.uniform
+        return Pattern.ACROSS if alike and unit == step else Pattern.SCATTERED
     if not (start.uniform and size.uniform) or offset.varying:
         return Pattern.SCATTERED
     if offset.uniform:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable
 
+from lanewise.errors import CompileError
 from lanewise.ir import ssa
 from lanewise.ir.flow import Flow, Irreducible
 from lanewise.ir.model import Function, Instruction, Module
@@ -36,6 +37,7 @@ from lanewise.vectorizer.inductions import split_inductions
 from lanewise.vectorizer.interchange import interchange_loops
 from lanewise.vectorizer.layout import Dim3
 from lanewise.vectorizer.limits import check_optimized
+from lanewise.vectorizer.locals import interleave_locals
 from lanewise.vectorizer.lower import lower
 from lanewise.vectorizer.planning import choose
 from lanewise.vectorizer.polls import add_polls
@@ -144,8 +146,9 @@ class Compilation:
         warps = prints or any(map(ops.needs_its_warp, kernel.instructions()))
         alone = not (warps or request.huge or any(map(waits.cooperates, functions)))
         if forced := request.layout:
-            if forced.block != request.block:
-                widen(kernel, request.block, int(forced.block[1] != request.block[1]))
+            axis = int(forced.block[1] != request.block[1])
+            if forced.block != request.block and widen(kernel, request.block, axis) is None:
+                raise CompileError("this variant of the kernel cannot have wider blocks")
             plan = costs.estimate(self.prepare(kernel, forced.block), forced, request.target)
         else:
             plan = self.plan(kernel, warps=warps, alone=alone)
@@ -175,7 +178,7 @@ class Compilation:
         indices.restore_extensions(kernel)
         indices.rejoin_divisions(kernel)
         indices.sign_shared_indices(kernel)
-        accesses.interleave_locals(kernel)
+        interleave_locals(kernel)
         accesses.merge_neighbours(kernel)
         defer_atomics(kernel)
         whole = Divergence(ssa.close_loops(kernel), None)
@@ -201,7 +204,7 @@ class Compilation:
         return unit, [self.scalar(unit, f, is_kernel=f is functions[0]) for f in functions]
 
     def scalar(self, unit: Unit, function: Function, *, is_kernel: bool) -> str:
-        accesses.interleave_locals(function)
+        interleave_locals(function)
         if Flow(function).reducible:
             ranges.annotate(ssa.close_loops(function), self.request.block, self.request.huge)
         add_polls(function)

@@ -22,7 +22,7 @@ _LARGEST = 2500  # vector instructions, past which compiling takes too long
 def choose(regions: Sequence[Region], block: Dim3, target: Target, *, warps: bool) -> Plan:
     """With `warps`, a vector must be exactly a warp."""
     if warps:
-        return estimate(regions, layouts.linear(block, layouts.WARP), target)
+        return _choose_for_warps(regions, block, target)
     lanes = target.vector_bits // 8
     best = estimate(regions, layouts.tiled(block, 0, lanes, lanes), target)
     while lanes > target.vector_bits // 32 and _too_long(best, target):
@@ -40,6 +40,18 @@ def choose(regions: Sequence[Region], block: Dim3, target: Target, *, warps: boo
         if layout != best.layout and len(rivals) < 3:
             rivals.setdefault(layout, close)
     return best._replace(rivals=tuple(rivals.items()))
+
+
+def _choose_for_warps(regions: Sequence[Region], block: Dim3, target: Target) -> Plan:
+    """Where groups of 8 or 16 threads work together, each group had better be a row."""
+    best = estimate(regions, whole := layouts.linear(block, layouts.WARP), target)
+    for length in (16, 8):
+        if length < whole.length and whole.aligned and _groups(best) and not _lean(best):
+            split = estimate(
+                regions, whole._replace(length=length, rows=layouts.WARP // length), target
+            )
+            best = split if split.cycles < 0.8 * best.cycles else best
+    return best
 
 
 def _lean(plan: Plan) -> bool:
@@ -61,10 +73,21 @@ def _alternatives(first: Plan, lanes: int) -> Iterator[Layout]:
     if block[1] >= 4:
         yield layouts.tiled(block, 1, lanes, lanes)
     for length in (32, 16, 8):
-        yield layouts.tiled(block, 0, length, lanes if block[1] > 1 else length)
+        if block[1] > 1 or block[0] % lanes or _groups(first):
+            yield layouts.tiled(block, 0, length, lanes)
+            yield layouts.tiled(block, 0, length, max(length, lanes // 4))
     if block[0] % 8:
         yield layouts.linear(block, min(lanes, layouts.WARP))
     yield layouts.single(block)
+
+
+def _groups(plan: Plan) -> bool:
+    """Whether the kernel cuts its line of threads into shorter ones, as by `threadIdx.x / 8`."""
+    return any(
+        inst.op in (*ops.DIVISIONS, "lshr", "ashr", "and") and shapes[inst.operands[0]].offsets
+        for shapes in plan.shapes
+        for inst in shapes.shapes
+    )
 
 
 def _coverings(block: Dim3, lanes: int) -> Iterator[Layout]:
@@ -101,7 +124,11 @@ def _too_long(plan: Plan, target: Target) -> bool:
         for block, live in live_registers(shapes, plan.layout, target).items():
             share = weights[block] * region.frequency * len(block.body)
             work += share
-            crowded += share * (live > _CROWDED * target.registers)
+            phis = (phi for phi in block.phis if shapes[phi].varying)
+            carried = sum(registers(phi.type, plan.layout, target) for phi in phis)
+            crowded += share * (
+                live > _CROWDED * target.registers or carried > 0.9 * target.registers
+            )
         for inst in region.flow.home:
             size += shapes[inst].varying * registers(inst.type, plan.layout, target)
             if inst.op in ops.ACCESSES and (

@@ -36,14 +36,18 @@ class Contest:
     """The variants for one set of constants. Times are for each block."""
 
     def __init__(self, challengers: list[tuple[Variant, int]]) -> None:
-        self.challengers = challengers  # each with its share of patience
-        self.turn = self.champion = Variant()
+        self.challengers = challengers  # changes to the champion, each with its share of patience
+        self.turn = self.champion = self.change = Variant()
         self.challenger: Variant | None = None
         self.spent = self.before = 0
         self.times: dict[Variant, list[float]] = {self.champion: []}
 
     def challenge(self) -> None:
-        self.turn = self.challenger = self.challengers.pop(0)[0]
+        constants, layout = self.change = self.challengers.pop(0)[0]
+        best = self.champion
+        self.turn = self.challenger = (
+            Variant(best.constants, layout) if layout else Variant(constants, best.layout)
+        )
         self.times = {self.champion: self.times[self.champion][-_TURNS:], self.turn: []}
         self.before = len(self.times[self.champion])
 
@@ -53,7 +57,7 @@ class Contest:
         if self.challenger is None or len(self.times[self.challenger]) < _TURNS:
             return
         ratio = min(self.times[self.challenger]) / min(self.times[self.champion])
-        sure, enough = (0.6, 0.95) if self.challenger.layout else (1.0, 1.1)
+        sure, enough = (0.6, 0.95) if self.change.layout else (1.0, 1.1)
         if sure < ratio < enough and len(self.times[self.champion]) < self.before + _TURNS:
             self.turn = self.champion
         else:
@@ -61,6 +65,10 @@ class Contest:
 
     def settle(self, winner: Variant) -> None:
         self.turn, self.champion, self.challenger = winner, winner, None
+
+
+def _rivals(about: Description) -> list[tuple[Variant, int]]:
+    return [(Variant(layout=each), 1 if close else _LONG_SHOT) for each, close in about.rivals]
 
 
 class Tiers:
@@ -81,24 +89,20 @@ class Tiers:
         pairs = zip(self.about.wishes, self.read(arguments), strict=True)
         key = tuple((at, size, value) for (at, size), value in pairs if 0 < value <= SMALL)
         if (contest := self.contests.get(key)) is None:
-            special = [(Variant(key), 1)] if key or self.about.unrolls else []
-            contest = Contest(special or self.rivals(Variant()))
+            changes = _rivals(self.about)
+            if key or self.about.unrolls:  # after the race between one lane and many
+                changes.insert(self.about.layout.lanes == 1, (Variant(key), 1))
+            contest = Contest(changes)
             if len(self.contests) < 1024:
                 self.contests[key] = contest
         return contest
-
-    def rivals(self, of: Variant) -> list[tuple[Variant, int]]:
-        about = self.about if of == Variant() else self.describe(of)
-        return [
-            (of._replace(layout=each), 1 if close else _LONG_SHOT) for each, close in about.rivals
-        ]
 
     def advance(self, contest: Contest, time: int, blocks: int) -> None:
         challenger = contest.challenger
         contest.record(time / blocks)
         contest.spent += time
-        if challenger and not contest.challenger and not challenger.layout:
-            contest.challengers = self.rivals(contest.champion)
+        if challenger == contest.champion and not challenger.layout:
+            contest.challengers = _rivals(self.describe(challenger))
         waiting = not contest.challenger and contest.challengers
         if waiting and contest.spent > self.price * contest.challengers[0][1]:
             self.price *= 2

@@ -7,21 +7,27 @@ the test fails, the native runtime goes lane by lane, and faults only if a runni
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 
 from lanewise.ir import types
 from lanewise.ir.flow import closure
-from lanewise.ir.model import Instruction, Value, defined_by, width
+from lanewise.ir.model import Instruction, Value, defined_by
 from lanewise.vectorizer import abi, ops, ranges
 from lanewise.vectorizer.divergence import interleaved
 from lanewise.vectorizer.emit.guards import guard
 from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes, allocation
-from lanewise.vectorizer.emit.writer import TRUE, UNLIKELY, Reg, constant, sequence
+from lanewise.vectorizer.emit.writer import TRUE, UNLIKELY, Reg, Writer, constant, sequence
 from lanewise.vectorizer.patterns import Pattern, classify
 from lanewise.vectorizer.shapes import Test
 
 _BUFFER_WORDS = 64 * (1 + abi.LONGEST_RECORD)  # each lane's offset, then its elements
+
+
+def index_limit(w: Writer, size: Reg, reach: int, scale: int) -> Reg:
+    """The least index, in units of `scale`, at which `reach` bytes no longer fit in `size`."""
+    room = w.intrinsic("usub.sat", size, size, size.constant(reach - 1))
+    return w.binary("udiv", w.binary("add", room, scale - 1), scale)
 
 
 class Access:
@@ -58,7 +64,7 @@ class Access:
 
     def limit(self, size: Reg, reach: int) -> Reg:
         """The least offset at which `reach` bytes no longer fit."""
-        return self.w.intrinsic("usub.sat", size, size, size.constant(reach - 1))
+        return index_limit(self.w, size, reach, 1)
 
     def bounds(self) -> tuple[Reg, Reg]:
         """The bytes of the allocation that lie before `start`, and its whole size."""
@@ -75,17 +81,26 @@ class Access:
         and a row of `span` further indices that passes cannot wrap round.
         """
         w, size = self.w, self.lanes.first(self.size)
-        terms, extra = ops.linear(self.offset)
-        if len(terms) == 1 and extra >= 0:
-            (term, scale), *_ = terms.items()
-            extension = defined_by(term, "sext", "zext")
-            if extension and width(index := extension.operands[0]) == 32 and 0 < scale < 1 << 30:
-                count = w.binary(
-                    "udiv", w.binary("add", self.limit(size, reach + extra), scale - 1), scale
-                )
-                most = count.constant((1 << 31) - span // scale)
-                return index, w.resize(w.intrinsic("umin", count, count, most), "i32")
-        return self.offset, self.limit(size, reach)
+        if not (found := ops.indexing(self.offset)):
+            return self.offset, self.limit(size, reach)
+        least = constant("i64", (1 << 31) - span // found.scale)
+        limits = [index_limit(w, size, reach + found.extra, found.scale)]
+        for other, its in self.fellows(found.narrow) if self.pattern is Pattern.SCALAR else ():
+            its_size = self.lanes.first(other.operands[1])
+            limits.append(index_limit(w, its_size, ops.extent(other) + its.extra, its.scale))
+        for limit in sorted(set(limits)):
+            least = w.intrinsic("umin", least, limit, least)
+        return found.narrow, w.resize(least, "i32")
+
+    def fellows(self, index: Value) -> Iterator[tuple[Instruction, ops.Indexing]]:
+        """The block's accesses to arguments by the same index. One branch can test them all."""
+        flow = self.lanes.shapes.flow
+        body = flow.home[self.inst].body
+        for other in body if len(body) < 64 and not self.lanes.culprit else ():
+            if other.op in ops.ACCESSES and defined_by(size := other.operands[1], "argument"):
+                found = ops.indexing(other.operands[2])
+                if found and found.narrow is index and size in self.lanes.firsts:
+                    yield other, found
 
     def check(self, *, scalar: bool) -> None:
         """Fault unless every running lane is inside. With `scalar`, they all share one offset."""
@@ -116,6 +131,10 @@ class Access:
     def address(self) -> Reg:
         """The checked address of a scalar access."""
         self.check(scalar=True)
+        found = None if self.unit or self.hoisted else ops.indexing(self.offset)
+        if found and found.scale in (2, 4, 8):  # leaves the product to the rare path of the check
+            base = self.w.offset(self.base(), found.extra)
+            return self.w.element(base, self.lanes.first(found.wide), found.scale)
         return self.w.offset(
             self.base(), self.interleave(self.first()) if self.unit else self.first()
         )
@@ -222,5 +241,5 @@ class Access:
         site = constant("i64", int(self.site().name) << 32 | kind)
         bounds = f"{w.binary('sub', lanes.first(self.start), before)}, {size}"
         arguments = f"{CONTEXT}, {buffer}, {bounds}, {w.bits(lanes.mask)}, {site}, {lanes.slot}"
-        w.do(f"call void @lw_{self.inst.op}({arguments}) #1")
+        w.do(f"call void @lw_{'store' if values else 'load'}({arguments}) #1")
         return [] if values else [w.load(self.element, lanes.count, place) for place in places]

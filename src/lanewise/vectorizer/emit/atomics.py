@@ -14,7 +14,7 @@ from lanewise.ir import types
 from lanewise.ir.model import Instruction, defined_by
 from lanewise.vectorizer.emit.access import Access
 from lanewise.vectorizer.emit.lanes import Lanes, Unit
-from lanewise.vectorizer.emit.scattered import checked_places, gather
+from lanewise.vectorizer.emit.scattered import checked_places, load_scattered
 from lanewise.vectorizer.emit.writer import UNLIKELY, Reg, Writer, constant
 from lanewise.vectorizer.patterns import Pattern
 
@@ -27,19 +27,15 @@ _IDENTITIES = {"add": 0, "sub": 0, "or": 0, "xor": 0, "umax": 0, "and": -1, "umi
 
 def atomic(lanes: Lanes, inst: Instruction, *, used: bool) -> None:
     access, w = Access(lanes, inst), lanes.w
-    places = None if access.pattern is Pattern.SCALAR else checked_places(access)
-    at = places.at(w, places.indices) if places else access.address()
     private = defined_by(access.start, "shared", "local") is not None
+    update = partial(_update, access, used=used, private=private)
     if private or inst.name not in _OFTEN_IDLE:
-        found = _update(access, at, used=used, private=private)
+        found = update()
+    elif access.pattern is Pattern.SCALAR:
+        found = _unless_idle(access, w.load(access.element, 0, access.address(), True), update)
     else:
-        old = (
-            gather(lanes, access.element, places) if places else w.load(access.element, 0, at, True)
-        )
-        found = _unless_idle(access, old, partial(_update, access, at, used=used, private=False))[
-            :used
-        ]
-    lanes.define(inst, [[result] for result in found])
+        found = _unless_idle(access, load_scattered(access)[0], update)
+    lanes.define(inst, [[result] for result in found[:used]])
 
 
 def _unless_idle(access: Access, old: Reg, update: Callable[[], list[Reg]]) -> list[Reg]:
@@ -59,8 +55,10 @@ def _unless_idle(access: Access, old: Reg, update: Callable[[], list[Reg]]) -> l
     return list(w.choose(w.any(changes), some, lambda: [old], hint=""))
 
 
-def _update(access: Access, at: Reg, *, used: bool, private: bool) -> list[Reg]:
+def _update(access: Access, *, used: bool, private: bool) -> list[Reg]:
     lanes, w, inst, kind = access.lanes, access.w, access.inst, access.inst.name
+    places = None if access.pattern is Pattern.SCALAR else checked_places(access)
+    at = places.at(w, places.indices) if places else access.address()
     if "deferred" in inst.flags and not lanes.culprit:
         _defer(lanes, inst, at)
         return []

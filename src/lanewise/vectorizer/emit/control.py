@@ -68,7 +68,6 @@ class Walk:
         """Emit it twice. Loops are closed, so the copies hand on their values in the same way."""
         lanes, w, header = self.lanes, self.w, nest.loop.header
         w.begin(self.labels[header])
-        instructions.poll(w)
         hoisting = Hoisting(lanes, nest)
         hoisting.enter(self.flow.preheader(nest.loop))
         quick, careful = ({block: w.label() for block in nest.blocks} for _ in range(2))

@@ -6,19 +6,20 @@ step. The test has shown that the narrower arithmetic of the source would not ha
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial, reduce
 from typing import NamedTuple
 
 from lanewise.ir.flow import Loop
 from lanewise.ir.model import Block, Instruction, Value, scalar_type, width
 from lanewise.vectorizer import ops
+from lanewise.vectorizer.emit.access import index_limit
 from lanewise.vectorizer.emit.guards import guard
 from lanewise.vectorizer.emit.lanes import Lanes
-from lanewise.vectorizer.emit.writer import Reg, constant
+from lanewise.vectorizer.emit.writer import FALSE, Reg, constant
 from lanewise.vectorizer.nests import Limit, Nest
 
-_MOST_TRIPS = 1 << 20  # so few that they need not look for Ctrl-C, and no product overflows
+_MOST_TRIPS = 1 << 14  # for each lane: too few to look for Ctrl-C in, or to overflow a product
 _ZERO = constant("i64", 0)
 
 
@@ -38,19 +39,38 @@ class Hoisting:
     def __init__(self, lanes: Lanes, nest: Nest) -> None:
         self.lanes, self.w, self.nest = lanes, lanes.w, nest
         self.tests: list[Reg] = []
-        self.ranges: list[tuple[Affine, tuple[int, int], Reg]] = []
+        self.ranges: dict[Hashable, tuple[Affine, tuple[int, int], Reg]] = {}
         self.found: dict[tuple[Value, int], Affine] = {}
         self.trip: dict[Loop, Reg] = {}
         self.last = {loop: self.last_trip(loop, limit) for loop, limit in nest.limits.items()}
         for access in nest.accesses:
-            offset, size = access.operands[2], lanes.first(access.operands[1])
-            least, most = lanes.shapes[offset].span
-            for row in lanes.rows_of(offset):
-                span = least, most + ops.extent(access) - 1
-                self.ranges.append((self.affine(offset, row), span, size))
-        for each in self.ranges:
+            for row in lanes.rows_of(access.operands[2]):
+                self.require_inside(access, row)
+        for each in self.ranges.values():
             self.test_range(*each)
         self.passes = reduce(partial(self.w.binary, "and"), dict.fromkeys(self.tests))
+
+    def require_inside(self, access: Instruction, row: int) -> None:
+        """Where it can, this bounds the `int` index, which also shows that it does not wrap."""
+        w, shapes, offset = self.w, self.lanes.shapes, access.operands[2]
+        size, found = self.lanes.first(access.operands[1]), ops.indexing(offset)
+        if found and self.nest.moves(found.wide):
+            index = self.affine(found.narrow, row).map(lambda reg: w.convert("sext", reg, "i64"))
+            self.found[self.key(found.wide, row)] = index
+            count = index_limit(w, size, ops.extent(access) + found.extra, found.scale)
+            end = w.intrinsic("umin", count, count, count.constant(1 << 31))
+            self.require(index, shapes[found.narrow].span, end)
+        else:
+            end = index_limit(w, size, ops.extent(access), 1)
+            self.require(self.affine(offset, row), shapes[offset].span, end)
+        self.affine(offset, row)  # so that it is computed ahead of the loops
+
+    def require(self, value: Affine, span: tuple[int, int], end: Reg) -> None:
+        """Arrays that are indexed alike share a test."""
+        key = value.start, *value.steps.items(), span
+        if key in self.ranges:
+            end = self.w.intrinsic("umin", end, end, self.ranges[key][2])
+        self.ranges[key] = value, span, end
 
     def test_range(self, value: Affine, span: tuple[int, int], end: Reg) -> None:
         """Every lane on every trip is at least 0 and below `end`."""
@@ -65,27 +85,33 @@ class Hoisting:
 
     def last_trip(self, loop: Loop, limit: Limit) -> Reg:
         """No lane begins a later trip than this one, counting from 0."""
-        w, shapes, last = self.w, self.lanes.shapes, _ZERO
-        rows = max(map(self.lanes.rows_of, limit[1:]), key=len)
-        slack = shapes[limit.high].span[1] - shapes[limit.low].span[0]
-        for row in rows:
-            low, high = (self.exact(v, row, limit.predicate[0] != "u") for v in limit[1:])
-            gap = self.combine("sub", low, high)
-            way, step = w.binary("sub", constant("i64", slack), gap.start), gap.steps[loop]
-            if limit.predicate == "ne":  # it must land on its end, from either side
-                down = w.compare("slt", step, 0)
-                way, step = (w.select(down, w.binary("sub", _ZERO, n), n) for n in (way, step))
-                alike = not (shapes[limit.low].offsets or shapes[limit.high].offsets)
-                self.tests += [constant("i1", alike), w.compare("sge", way, 0)]
-            self.tests.append(w.compare("sgt", step, 0))
-            step = w.intrinsic("smax", step, step, step.constant(1))
-            if limit.predicate == "ne":
-                self.tests.append(w.compare("eq", w.binary("urem", way, step), 0))
-            way = w.binary("add", w.binary("add", way, step), -(limit.predicate[1:] != "le"))
-            trips = w.binary("udiv", w.intrinsic("smax", way, way, _ZERO), step)
-            last = w.intrinsic("umax", last, last, trips)
-        self.tests.append(w.compare("ult", last, _MOST_TRIPS))
+        w, lanes = self.w, self.lanes
+        count = self.trips_to_meet if limit.predicate == "ne" else self.trips_to_pass
+        rows = max(map(lanes.rows_of, limit[1:]), key=len)
+        last = reduce(partial(w.intrinsic, "umax", _ZERO), (count(loop, limit, r) for r in rows))
+        self.tests.append(w.compare("ult", last, _MOST_TRIPS * lanes.count))
         return last
+
+    def trips_to_meet(self, loop: Loop, limit: Limit, row: int) -> Reg:
+        w, gap = self.w, self.combine("sub", *(self.affine(value, row) for value in limit[1:]))
+        step = gap.steps[loop]
+        way = w.select(
+            w.compare("slt", step, 0), gap.start, w.binary("sub", step.constant(0), gap.start)
+        )
+        size = w.intrinsic("umax", step, w.intrinsic("abs", step, step, FALSE), step.constant(1))
+        self.tests += [w.compare("ne", step, 0), w.compare("eq", w.binary("urem", way, size), 0)]
+        return w.resize(w.binary("udiv", way, size), "i64")
+
+    def trips_to_pass(self, loop: Loop, limit: Limit, row: int) -> Reg:
+        w, shapes = self.w, self.lanes.shapes
+        gap = self.combine(
+            "sub", *(self.exact(v, row, limit.predicate[0] == "s") for v in limit[1:])
+        )
+        slack = shapes[limit.high].span[1] - shapes[limit.low].span[0] - (limit.predicate[2] == "t")
+        self.tests.append(w.compare("sgt", gap.steps[loop], 0))
+        step = w.intrinsic("smax", _ZERO, gap.steps[loop], _ZERO.constant(1))
+        way = w.binary("sub", w.binary("add", step, slack), gap.start)
+        return w.binary("udiv", w.intrinsic("smax", way, way, _ZERO), step)
 
     def exact(self, value: Value, row: int, signed: bool) -> Affine:
         """`value` in 64 bits, given that it stays far enough inside its type not to wrap."""
@@ -94,7 +120,7 @@ class Hoisting:
         wide = wide if signed else wide._replace(start=w.resize(found.start, "i64"))
         if wide.steps or self.lanes.shapes[value].offsets or width(value) > size:
             moved = wide._replace(start=w.binary("add", wide.start, signed << size - 1))
-            self.ranges.append((moved, self.lanes.shapes[value].span, constant("i64", 1 << size)))
+            self.require(moved, self.lanes.shapes[value].span, constant("i64", 1 << size))
         return wide
 
     def combine(self, op: str, a: Affine, b: Affine) -> Affine:
@@ -105,8 +131,11 @@ class Hoisting:
         }
         return Affine(w.binary(op, a.start, b.start), steps)
 
+    def key(self, value: Value, row: int) -> tuple[Value, int]:
+        return value, min(row, self.lanes.rows_of(value)[-1])
+
     def affine(self, value: Value, row: int) -> Affine:
-        key = value, min(row, self.lanes.rows_of(value)[-1])
+        key = self.key(value, row)
         if key not in self.found:
             if inst := self.nest.defines(value):
                 self.found[key] = self.derive(inst, key[1])
@@ -150,7 +179,7 @@ class Hoisting:
         sides = [self.exact(value, row, clamp.op[0] == "s") for value in (moving, bound)]
         if clamp.op.endswith("min"):
             sides, (least, most) = sides[::-1], (-most, -least)
-        self.ranges.append((self.combine("sub", *sides), (least, most), constant("i64", 1 << 62)))
+        self.require(self.combine("sub", *sides), (least, most), constant("i64", 1 << 62))
         return self.affine(moving, row)
 
     def enter(self, block: Block) -> None:

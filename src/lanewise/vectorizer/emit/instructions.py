@@ -118,6 +118,9 @@ def _local(lanes: Lanes, inst: Instruction) -> None:
     pointer = w.variable(f"[{total} x i8]", ("local", inst.numbers))
     if lanes.threads:
         pointer = w.offset(pointer, w.binary("mul", lanes.slot, size))
+    for value in inst.operands:
+        displacement = lanes.first(value) if lanes.alone else lanes.either(value)
+        pointer = w.offset(pointer, w.binary("mul", displacement, lanes.count))
     if lanes.count > 1 and not interleaved(inst):
         pointer = w.offset(
             pointer,

@@ -10,7 +10,7 @@ from lanewise.ir.model import Instruction, scalar_type
 from lanewise.vectorizer.divergence import Divergence
 from lanewise.vectorizer.emit.atomics import apply_log
 from lanewise.vectorizer.emit.control import Handlers, Walk
-from lanewise.vectorizer.emit.instructions import coordinate, emit
+from lanewise.vectorizer.emit.instructions import coordinate, emit, poll
 from lanewise.vectorizer.emit.lanes import Lanes, Unit, context_address, context_word
 from lanewise.vectorizer.emit.writer import TRUE, UNLIKELY, Reg, Writer, constant, sequence
 from lanewise.vectorizer.regions import Region
@@ -35,6 +35,8 @@ def emit_kernel(
     ):
         block = w.binary("add nuw nsw", context_word(w, name), i)
         w.store(block, context_address(w, name))
+        if any(region.flow.loops for region in regions):
+            poll(w)
         w.memo[name] = w.resize(block, "i32")
         _Block(unit, w, regions, w.binary("mul", group, together), together).run(shapes)
     for number in unit.logs:

@@ -13,7 +13,7 @@ from lanewise.vectorizer.divergence import Divergence
 from lanewise.vectorizer.emit import arithmetic
 from lanewise.vectorizer.emit.writer import TRUE, Reg, Writer, constant, sequence
 from lanewise.vectorizer.layout import Layout
-from lanewise.vectorizer.shapes import Level, Test
+from lanewise.vectorizer.shapes import Level, Test, may_wrap
 from lanewise.vectorizer.target import Target
 
 CONTEXT = Reg("ptr", 0, "%context")
@@ -120,12 +120,36 @@ class Lanes:
         )
 
     def compute_vector(self, inst: Instruction) -> Reg:
+        if inst.op == "icmp" and (mask := self.threshold(inst)):
+            return mask
         operands = [self.vector(value) for value in inst.operands]
         if inst.op in ops.DIVISIONS:
             return arithmetic.divide(self.w, inst, operands[0], self.either(inst.operands[1]))
         if inst.op == "select":
             operands[0] = self.either(inst.operands[0])
         return arithmetic.compute(self.w, inst, operands, self.unit.target)
+
+    def threshold(self, test: Instruction) -> Reg | None:
+        """Consecutive numbers against a shared bound: one compare of bytes serves all lanes."""
+        w, side = self.w, int(not self.shapes[test.operands[0]].offsets)
+        moving, bound, signed = test.operands[side], test.operands[1 - side], test.name[0] == "s"
+        shape = self.shapes[moving]
+        if (
+            test.name in ("eq", "ne")
+            or moving.type != "i32"
+            or 32 * self.count <= self.unit.target.vector_bits
+            or not (shape.proved and self.shapes[bound].scalar)
+            or shape.offsets != tuple(range(self.count))
+            or may_wrap(moving, shape, signed)
+        ):
+            return None
+        first, end = (
+            w.convert("zs"[signed] + "ext", self.first(v), "i64") for v in (moving, bound)
+        )
+        way = test.name[1:] if side == 0 else {"l": "g", "g": "l"}[test.name[1]] + test.name[2]
+        below = w.binary("add", w.binary("sub", end, first), int(way in ("le", "gt")))
+        limit = w.splat(w.resize(w.clamp(below, 0, self.count), "i8"), self.count)
+        return w.compare("slt" if way[0] == "l" else "sge", sequence("i8", shape.offsets), limit)
 
     def spread(self, firsts: Sequence[Reg], offsets: tuple[int, ...]) -> Reg:
         w, element = self.w, firsts[0].element

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from lanewise.ir import types
 from lanewise.ir.model import Value
 from lanewise.vectorizer import ops
-from lanewise.vectorizer.emit.access import Access
+from lanewise.vectorizer.emit.access import Access, index_limit
 from lanewise.vectorizer.emit.lanes import Lanes, context_word
 from lanewise.vectorizer.emit.records import load_records
 from lanewise.vectorizer.emit.tables import permute
@@ -34,7 +34,7 @@ class Places(NamedTuple):
 
     def at(self, w: Writer, index: Reg) -> Reg:
         wide = w.convert("sext" if index.lanes else "zext", index, "i64")
-        return w.pure("ptr", index.lanes, f"getelementptr i{8 * self.scale}, {self.base}, {wide}")
+        return w.element(self.base, wide, self.scale)
 
 
 def visit(
@@ -56,7 +56,7 @@ def checked_places(access: Access) -> Places:
     access.check(scalar=False)
     offset, base = lanes.vector(access.offset), access.base()
     if access.unit:
-        return Places(base, access.interleave(w.resize(offset, "i32")))
+        offset = access.interleave(offset if base.lanes else w.resize(offset, "i32"))
     if base.lanes:  # any address will do to measure from
         origin, addresses = context_word(w, "arguments"), w.offset(base, offset)
         distances = w.binary(
@@ -93,10 +93,8 @@ def _narrowed(access: Access, reach: int) -> tuple[Places, Reg]:
     )
     for part, factor in zip(parts, moving.values(), strict=True):
         index = w.binary("add", index, w.binary("mul", part, factor // scale))
-    limit = access.limit(lanes.first(access.size), reach)
-    room = w.binary(
-        "udiv", w.binary("add", w.intrinsic("usub.sat", limit, limit, ahead), scale - 1), scale
-    )
+    size = lanes.first(access.size)
+    room = index_limit(w, w.intrinsic("usub.sat", size, size, ahead), reach, scale)
     cap = w.binary("sub", room.constant(most), w.intrinsic("abs", shift, shift, FALSE))
     room = w.resize(w.intrinsic("umin", room, room, cap), element) if narrow else room
     bad = w.compare("uge", index, w.splat(room, lanes.count))
@@ -124,13 +122,13 @@ def load_scattered(access: Access) -> list[Reg]:
         if access.count > 1 and step >= 4:
             return load_records(lanes, element, access.count, _addresses(lanes, places))
         bases = (w.offset(places.base, distance) for distance in range(0, access.bytes, step))
-        return [gather(lanes, element, places._replace(base=base)) for base in bases]
+        return [_gather(lanes, element, places._replace(base=base)) for base in bases]
 
     return visit(access, access.bytes, load)
 
 
 def _parts_of_words(access: Access, places: Places) -> list[Reg]:
-    w, words, bits = access.w, gather(access.lanes, "i32", places), 8 * access.step
+    w, words, bits = access.w, _gather(access.lanes, "i32", places), 8 * access.step
     parts = (w.resize(w.binary("lshr", words, i * bits), f"i{bits}") for i in range(access.count))
     return [w.convert("bitcast", part, access.element) for part in parts]
 
@@ -153,7 +151,7 @@ def _addresses(lanes: Lanes, places: Places) -> list[Reg]:
     return [places.at(w, scalar) for scalar in scalars]
 
 
-def gather(lanes: Lanes, element: str, places: Places) -> Reg:
+def _gather(lanes: Lanes, element: str, places: Places) -> Reg:
     w, target, size = lanes.w, lanes.unit.target, types.size(element)
     if target.gathers(size):
         idle, at = constant(element, 0, lanes.count), places.at(w, places.indices)
@@ -165,7 +163,7 @@ def gather(lanes: Lanes, element: str, places: Places) -> Reg:
             "add", places.indices, w.splat(w.resize(odd, places.indices.element), lanes.count)
         )
         base = w.offset(places.base, w.binary("sub", odd.constant(0), odd))
-        words = gather(lanes, "i32", Places(base, w.binary("lshr", index, 2), 4))
+        words = _gather(lanes, "i32", Places(base, w.binary("lshr", index, 2), 4))
         shifts = w.binary("shl", w.binary("and", w.resize(index, "i32"), 3), 3)
         return w.resize(w.binary("lshr", words, shifts), element)
     return load_records(lanes, element, 1, _addresses(lanes, places))[0]
@@ -197,7 +195,7 @@ def _from_windows(access: Access, places: Places) -> list[Reg]:
         return [w.convert("bitcast", narrow, access.element)]
 
     near = w.both(w.binary("xor", w.any(far), 1), *inside)
-    return list(w.choose(near, permuted, lambda: [gather(lanes, access.element, places)], ""))
+    return list(w.choose(near, permuted, lambda: [_gather(lanes, access.element, places)], ""))
 
 
 def store_scattered(access: Access, values: Sequence[Reg]) -> None:

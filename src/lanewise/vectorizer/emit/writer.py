@@ -240,6 +240,10 @@ class Writer:
         lanes = pointer.lanes or distance.lanes
         return self.pure("ptr", lanes, f"getelementptr i8, {pointer}, {distance}")
 
+    def element(self, pointer: Reg, index: Reg, scale: int) -> Reg:
+        """The address `index * scale` bytes on, for a scale that an instruction can apply."""
+        return self.pure("ptr", index.lanes, f"getelementptr i{8 * scale}, {pointer}, {index}")
+
     def load(self, element: str, lanes: int, pointer: Reg, volatile: bool = False) -> Reg:
         kind = type_name(element, lanes)
         return self.new(element, lanes, f"load {'volatile ' * volatile}{kind}, {pointer}, align 1")

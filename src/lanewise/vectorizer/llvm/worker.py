@@ -46,15 +46,18 @@ def optimize(ir: str, keep: Collection[str] | None, fully: bool) -> str:
 
 
 def assemble(
-    ir: str, target: tuple[str, str, str], speed: int, show: bool
+    ir: str, target: tuple[str, str, str], speed: int, scalar: bool, show: bool
 ) -> tuple[bytes, dict[str, str]]:
-    """An object file, and with `show` the text of the last stages."""
+    """An object file, and with `show` the text of the last stages.
+
+    In `scalar` code, which runs one thread at a time, LLVM may vectorize the threads' own loops.
+    """
     triple, cpu, features = target
     make = llvm.Target.from_triple(triple).create_target_machine
     with (
         make(cpu, features, speed, "pic", "small") as machine,
         _parsed(ir) as module,
-        _passes(machine) as builder,
+        _passes(machine, loops=scalar) as builder,
     ):
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         if speed:
@@ -82,10 +85,10 @@ def _hide_unused(module: llvm.ModuleRef, keep: Collection[str]) -> None:
             variable.linkage = "external"  # other kernels may read or write it
 
 
-def _passes(machine: Any, *, inlining: int | None = None) -> Any:
-    """A pass builder that neither vectorizes nor unrolls, unless the IR asks for it."""
+def _passes(machine: Any, *, inlining: int | None = None, loops: bool = False) -> Any:
+    """A pass builder that unrolls only where the IR asks for it."""
     options = llvm.create_pipeline_tuning_options(2)
-    options.loop_vectorization = options.slp_vectorization = False
+    options.loop_vectorization, options.slp_vectorization = loops, False
     options.loop_unrolling = options.loop_interleaving = False
     if inlining is not None:
         options.inlining_threshold = inlining

@@ -1,0 +1,73 @@
+"""Marks the local arrays whose address is never taken, so that lanes' elements can alternate.
+
+An index that all lanes share then touches consecutive memory. Arrays that a pointer chooses among,
+such as two rows that are swapped, become parts of one, and the choice becomes a displacement.
+"""
+
+from __future__ import annotations
+
+from lanewise.errors import CompileError
+from lanewise.ir import types
+from lanewise.ir.flow import closure
+from lanewise.ir.model import Function, Instruction, Value, defined_by, integer
+from lanewise.vectorizer import abi, ops
+
+Uses = dict[Value, list[tuple[Instruction, int]]]
+
+
+def interleave_locals(function: Function) -> None:
+    arrays = [inst for inst in function.instructions() if inst.op == "local"]
+    if (total := sum(array.numbers[0] for array in arrays)) > abi.LOCAL_LIMIT:
+        raise CompileError(
+            f"{function.name} has {total} bytes of local arrays; the limit is {abi.LOCAL_LIMIT}"
+        )
+    uses: Uses = {}
+    for inst in function.instructions() if arrays else ():
+        for position, operand in enumerate(inst.operands):
+            uses.setdefault(operand, []).append((inst, position))
+    seen: set[Value] = set()
+    for number, array in enumerate(arrays):
+        array.numbers += (number,)  # copies of the instruction name the same array
+        if array not in seen:
+            family = list(closure([array], lambda value: _relatives(value, uses)))
+            seen.update(family)
+            _interleave(function, family, uses)
+
+
+def _relatives(value: Value, uses: Uses) -> list[Value]:
+    """What `value` chooses among, and the choices that it is a part of."""
+    choice = defined_by(value, "phi", "select")
+    if not (choice or defined_by(value, "local")):
+        return []
+    above = [user for user, _ in uses.get(value, ()) if user.op in ("phi", "select")]
+    return [*above, *(choice.operands[choice.op == "select" :] if choice else ())]
+
+
+def _interleave(function: Function, family: list[Value], uses: Uses) -> None:
+    """`family` starts with a numbered array."""
+    members = [inst for value in family if (inst := defined_by(value, "local", "phi", "select"))]
+    accesses = [
+        (user, at) for each in members for user, at in uses.get(each, ()) if user not in family
+    ]
+    if len(members) < len(family) or not all(
+        user.op in ("load", "store") and at == 0 and ops.extent(user) <= user.align
+        for user, at in accesses
+    ):
+        return
+    first = members[0]
+    first.align = max((ops.extent(user) for user, _ in accesses), default=1)
+    first.flags = frozenset({"interleaved"})
+    if len(members) == 1:
+        return
+    displacements, end = dict[Instruction, Value](), 0
+    for array in (member for member in members if member.op == "local"):
+        displacements[array] = integer("i64", end)
+        end += types.round_up(array.numbers[0], 16)
+    homes = {inst: block for block in function.blocks for inst in block.body}
+    for access, _ in accesses:
+        start, body = first.copy(), homes[access].body
+        start.operands, start.numbers = [access.operands[0]], (end, first.numbers[1])
+        access.operands[0] = start
+        body.insert(body.index(access), start)
+    function.substitute(displacements)
+    ops.tidy(function)
