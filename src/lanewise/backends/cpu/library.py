@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ctypes
+import gc
+import itertools
 import json
 import struct
 import threading
@@ -20,6 +22,11 @@ from lanewise.errors import OutOfMemory
 from lanewise.ir.types import round_up
 from lanewise.vectorizer import abi, target
 from lanewise.vectorizer.layout import Dim3, Layout
+
+# A dropped kernel sits in reference cycles with some 200 KB of its linker's, which the collector
+# does not count. Left to itself, it lets about 10 MB of them pile up between its full passes.
+_LOADS_BETWEEN_COLLECTIONS = 100
+_loads = itertools.count(1)
 
 
 class Symbols(NamedTuple):
@@ -132,6 +139,8 @@ class Library:
             text = json.dumps(description._asdict() | {"images": images}).encode()
             return struct.pack("<Q", len(text)) + text + code
 
+        if next(_loads) % _LOADS_BETWEEN_COLLECTIONS == 0 and gc.isenabled():
+            gc.collect()
         packed = cache.fetch([tool.key if tool else "kernel", *self._key, repr(request)], build)
         end = 8 + struct.unpack_from("<Q", packed)[0]
         description = _decode(json.loads(packed[8:end]), self._images)
