@@ -15,7 +15,7 @@ from lanewise.vectorizer.regions import Region
 from lanewise.vectorizer.target import Target
 
 _LONGEST_ACCESS = {Pattern.CONTIGUOUS: 4, Pattern.SHUFFLED: 16}  # registers
-_CROWDED = 1.5  # live values for each register, past which spills cost more than latency does
+_CROWDED = 48  # live registers' worth of values, past which spills cost more than latency does
 _LARGEST = 2500  # vector instructions, past which compiling takes too long
 
 
@@ -126,9 +126,7 @@ def _too_long(plan: Plan, target: Target) -> bool:
             work += share
             phis = (phi for phi in block.phis if shapes[phi].varying)
             carried = sum(registers(phi.type, plan.layout, target) for phi in phis)
-            crowded += share * (
-                live > _CROWDED * target.registers or carried > 0.9 * target.registers
-            )
+            crowded += share * (live > _CROWDED or carried > 28)
         for inst in region.flow.home:
             size += shapes[inst].varying * registers(inst.type, plan.layout, target)
             if inst.op in ops.ACCESSES and (

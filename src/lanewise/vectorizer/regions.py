@@ -34,6 +34,7 @@ class Region:
     full: bool  # every thread of the block runs it, or none does
     barrier: Instruction | None  # where it starts
     frequency: float = 1  # about how often a block runs it
+    polls: bool = False  # it is part of a cycle, and looks for Ctrl-C once for all vectors
 
     def prelude(self) -> Iterator[Instruction]:
         """What the region computes alike for all threads before any of them changes memory.
@@ -154,7 +155,10 @@ class _Splitter:
         for start, facts in self.starts.items():
             function = self.extract(start)
             ops.tidy(function)
-            made.append(Region(function, ssa.close_loops(function), *facts))
+            made.append(region := Region(function, ssa.close_loops(function), *facts))
+            for block in (b for b in function.blocks if b not in region.flow.loop_of):
+                region.polls |= any(inst.op == "poll" for inst in block.body)
+                block.body = [inst for inst in block.body if inst.op != "poll"]
         return made
 
     def extract(self, start: Block) -> Function:

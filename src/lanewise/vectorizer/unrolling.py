@@ -14,7 +14,7 @@ from lanewise.ir.flow import Flow, Loop
 from lanewise.ir.model import Function, Instruction, Symbol, Value, defined_by, known, width
 from lanewise.ir.types import signed
 
-_MOST_TRIPS = 64
+_MOST_TRIPS = 128
 _WEIGHTS = {"load": 3, "store": 3}  # each brings a bounds check and a slow path
 _STEPS: dict[str, Callable[[int, int], int]] = {
     "add": operator.add,
@@ -30,7 +30,17 @@ def short_loops(function: Function, *, hot: bool) -> list[str]:
     """The labels of their latches. A hot kernel is worth more code, and copies of its barriers."""
     flow = Flow(function)
     sizes = {b: sum(_WEIGHTS.get(inst.op, 1) for inst in b.body) for b in flow.blocks}
-    room, chosen = (1400 if hot else 600) - sum(sizes.values()), []
+    room, chosen = (
+        (
+            2600
+            if hot and any(i.op == "alloca" for i in function.blocks[0].body)
+            else 1400
+            if hot
+            else 600
+        )
+        - sum(sizes.values()),
+        [],
+    )
     for loop in reversed(flow.loops) if flow.reducible else ():
         inside = [inst for block in loop.blocks for inst in block.body]
         costly = any(_is_barrier(inst) for inst in inside)

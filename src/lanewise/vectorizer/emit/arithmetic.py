@@ -12,7 +12,7 @@ from lanewise.vectorizer.ranges import interval
 from lanewise.vectorizer.target import Target
 
 
-def compute(w: Writer, inst: Instruction, operands: list[Reg], target: Target | None = None) -> Reg:
+def compute(w: Writer, inst: Instruction, operands: list[Reg], target: Target) -> Reg:
     op, element, (first, *rest) = inst.op, scalar_type(inst), operands
     if op in ("icmp", "fcmp"):
         return w.compare(inst.name, *operands)
@@ -32,8 +32,8 @@ def compute(w: Writer, inst: Instruction, operands: list[Reg], target: Target | 
         return w.pure(element, first.lanes, f"fneg {first}")
     if op != "intrinsic":
         return w.binary(" ".join([op, *sorted(inst.flags)]), first, rest[0])
-    if inst.name.endswith("_estimate"):
-        return _estimate(w, inst.name.removesuffix("_estimate"), first, target)
+    if inst.name == "rsqrt_estimate":
+        return _rsqrt_estimate(w, first, target)
     extra = [FALSE] if inst.name in ("abs", "ctlz", "cttz") else []
     extra += [constant("i32", number) for number in inst.numbers]
     return w.intrinsic(inst.name, first._replace(element=element), *operands, *extra)
@@ -112,12 +112,16 @@ def quotient_by_doubles(w: Writer, dividend: Reg, divisor: Reg, is_signed: bool)
     return w.convert(back, w.binary("fmul", top, w.splat(reciprocal, top.lanes)), dividend.element)
 
 
-def _estimate(w: Writer, name: str, value: Reg, target: Target | None) -> Reg:
-    """1/x or 1/sqrt(x) to 14 bits or better."""
-    if target and target.vector_bits == 512 and value.lanes >= 16:
-        instruction = f"x86.avx512.{name}14.ps.512"
-        pieces = [w.intrinsic(instruction, x, x, x.constant(0), "i16 -1") for x in w.cut(value, 16)]
-        return w.concatenate(pieces)
-    return w.binary(
-        "fdiv", value.constant(1), w.intrinsic("sqrt", value, value) if name == "rsqrt" else value
+def _rsqrt_estimate(w: Writer, value: Reg, target: Target) -> Reg:
+    """To 14 bits or better, and the same bits for any number of lanes."""
+    if target.vector_bits < 512:  # refining a rougher estimate would take as long as this
+        return w.binary("fdiv", value.constant(1), w.intrinsic("sqrt", value, value))
+    count = max(value.lanes, 1)
+    padded = w.shuffle(
+        value if value.lanes else w.splat(value, 1), [i % count for i in range(max(count, 16))]
     )
+    name = "x86.avx512.rsqrt14.ps.512"
+    found = w.concatenate(
+        [w.intrinsic(name, x, x, x.constant(0), "i16 -1") for x in w.cut(padded, 16)]
+    )
+    return w.shuffle(found, range(count)) if value.lanes else w.extract(found, 0)

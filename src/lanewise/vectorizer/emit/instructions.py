@@ -18,7 +18,9 @@ def emit(lanes: Lanes, inst: Instruction, used: Collection[Value]) -> None:
     if op in ops.ARITHMETIC:
         if shape.proved:
             rows = [[lanes.first(v, row) for v in inst.operands] for row in lanes.rows_of(inst)]
-            lanes.firsts[inst] = [arithmetic.compute(lanes.w, inst, operands) for operands in rows]
+            lanes.firsts[inst] = [
+                arithmetic.compute(lanes.w, inst, operands, lanes.unit.target) for operands in rows
+            ]
         elif shape.varying:
             long = op in ops.DIVISIONS and width(inst) > 32
             lanes.vectors[inst] = _divide_long(lanes, inst) if long else lanes.compute_vector(inst)

@@ -98,6 +98,8 @@ class _Block:
                 w.store(constant("i32", 0), total)
             elif inst.op == "reload" and "uniform" in inst.flags:
                 self.held[inst] = w.load(scalar_type(inst), 0, self.place(inst, scalar_type(inst)))
+        if region.polls:
+            poll(w)
         once = Lanes(self.unit, w, shapes, constant("i64", 0))
         for inst in region.prelude():
             self.handlers.get(inst.op, partial(emit, used=()))(once, inst)

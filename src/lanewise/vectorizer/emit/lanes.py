@@ -86,7 +86,7 @@ class Lanes:
                 found = self.w.extract(self.frozen(value), row * self.length)
             else:
                 found = arithmetic.compute(
-                    self.w, value, [self.first(v, row) for v in value.operands]
+                    self.w, value, [self.first(v, row) for v in value.operands], self.unit.target
                 )
             self.w.memo[value, row] = found
         return self.w.memo[value, row]

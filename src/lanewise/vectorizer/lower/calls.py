@@ -85,7 +85,7 @@ def lower_call(
     kind = "i64" if call.type == "ptr" else call.type
     if name in _PRIMITIVES:
         result = b.add(_PRIMITIVES[name], kind, *values)
-    elif name.endswith("_estimate"):
+    elif name == "__lw_rsqrt_estimate":
         result = b.add("intrinsic", kind, *values, name=name.removeprefix("__lw_"))
     elif name == "__lw_space" and (space := _static_space(module, arguments[0][0])) is not None:
         return [integer("i32", space)]

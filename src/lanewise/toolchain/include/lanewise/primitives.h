@@ -40,7 +40,6 @@ __LW_EXTERN unsigned __lw_match(unsigned mask, __lw_u64 value);
 
 // Within 2^-14 of the true value, and exact at zero and infinity.
 __LW_PURE float __lw_rsqrt_estimate(float x);
-__LW_PURE float __lw_rcp_estimate(float x);
 
 __LW_EXTERN __attribute__((noreturn)) void __lw_fail(__LW_TEXT message);
 __LW_EXTERN __attribute__((noreturn)) void __lw_stop(void);
