@@ -32,8 +32,9 @@ def on_sizes(seed):
             lines.append(f"{indent}if {rng.choice(['i', x])} {rng.choice(['<', '<=', '>='])} {y}:")
             lines.append(f"{indent}    {name} = {_number(rng, names[:3], 1)}")
         names.append(name)
-    lines.append(f"{indent}    total = (total + {_number(rng, names, 2)}) % 1000003")
-    lines.append(f"{indent}    total += int(a[{_number(rng, names, 2)}])")
+    step = rng.choice(["total = total % 1000003 + {}", "total -= {} & 255", "total += {} % 99999"])
+    lines.append(f"{indent}    {step.format(_number(rng, names, 2))}")
+    lines.append(f"{indent}    total += int(a[{_number(rng, names, 2)}]) // 2 & 127")
     return _function("a, out, n, m, i", [*lines, "out[i] = total"])
 
 

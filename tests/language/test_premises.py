@@ -143,3 +143,20 @@ def test_a_sum_that_is_stored_in_32_bits_is_kept_in_32(device):
     total[1, 1](np.full(5, 2**30, np.int32), out)
     assert out.tolist() == [2**30, 5 * 2**27]
     assert "u32 narrow" in total.inspect_source() and "i64 wide" in total.inspect_source()
+
+
+def test_a_sum_of_bytes_is_bounded_by_its_trips(device):
+    @lw.jit
+    def mean(pixels, out, n):
+        total, down = 0, np.uint64(0)
+        for y in range(n):
+            for x in range(n):
+                total += pixels[y & 1, x & 1]
+                down -= 1
+        out[0], out[1] = total // (n * n), down >> 60
+
+    pixels, out = np.full((2, 2), 255, np.uint8), np.zeros(2, np.int64)
+    mean[1, 1](pixels, out, 3)
+    assert "int total" in mean.inspect_source() and out.tolist() == [255, 15]
+    mean[1, 1](pixels, out, 3000)
+    assert out.tolist() == [255, 15]

@@ -187,6 +187,21 @@ def _divide(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number
     if symbol == "%" and x.low < 0 < y.low and x.low + y.low >= 0:  # as in (i - 1) % n
         x = _ring(b, "+", x, y, INT) if U32.holds(0, x.high + y.high) else x
     x = bounding.at_least(b.program.premises, x, 0)
+    is_wide = not any(type.holds(min(x.low, y.low), max(x.high, y.high)) for type in (I32, U32))
+    if not is_wide or b.program.target.is_gpu or x.bounds.ceilings:
+        return _floored(b, symbol, x, y, kind)
+
+    # A CPU divides 64-bit lanes one at a time, and a sum or a count is mostly small.
+    def as_known() -> Number:
+        return _floored(b, symbol, b.path.facts.refine(x), b.path.facts.refine(y), kind)
+
+    x, small = b.frozen(x), constant(I32.limits[1])
+    both_small = every(below(b, x, small), below(b, y, small))
+    return as_number(b.choose(both_small, as_known, as_known))
+
+
+def _floored(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
+    """``x // y`` or ``x % y``, for a divisor that is not zero."""
     remainders = Bounds(ceilings=y.bounds.ceilings).shifted(-1)
     if x.low >= 0 and y.low >= 0:
         if symbol == "%":

@@ -16,6 +16,7 @@ from lanewise.language import (
     merge,
     numbers,
     sequences,
+    sums,
     tree,
 )
 from lanewise.language.arithmetic import ONE, ZERO, compare
@@ -25,8 +26,9 @@ from lanewise.language.function import Options
 from lanewise.language.liveness import live_at_loops, names_in
 from lanewise.language.numbers import INT, cast, constant
 from lanewise.language.program import Program
+from lanewise.language.sizes import UNBOUNDED
 from lanewise.language.source import Definition
-from lanewise.language.tree import BOOL, I32, I64, U32, operation
+from lanewise.language.tree import BOOL, I64, operation
 from lanewise.language.values import (
     NONE,
     Array,
@@ -45,15 +47,7 @@ _WORTH_UNROLLING = 3000  # syntax nodes
 
 
 class _BetterUnrolled(Exception):
-    """Otherwise a loop's sum of bytes needs 64 bits, or its counter picks from a short row."""
-
-
-def _is_wide(value: Value | None) -> bool:
-    return (
-        isinstance(value, Number)
-        and not value.is_float
-        and numbers.room_for(value.low, value.high) not in (I32, U32)
-    )
+    """A loop's counter picks the elements of a short row; see `rows`."""
 
 
 @dataclass
@@ -71,6 +65,9 @@ class Statements(Expressions):
         self.is_kernel = False
         self._copies = 1  # of the code at hand, that the enclosing unrolled loops make
         self._jumps = Jumps()
+        self._loops: tuple[sums.Trips, ...] = ()  # that enclose the code at hand
+        self._steps: list[sums.Step] = []
+        self._spans: dict[str, sums.Span] = {}  # of the sums in those loops
         self._live = live_at_loops(definition.body)
 
     def run(self, body: Sequence[ast.stmt]) -> None:
@@ -170,12 +167,22 @@ class Statements(Expressions):
         operand = partial(self.evaluate, node.value)
         if isinstance(node.target, ast.Name):
             old, change = self.in_order([partial(self.evaluate, node.target), operand])
-            return self.bind(node.target.id, self.operate(node.op, old, change))
+            name, result = node.target.id, self.operate(node.op, old, change)
+            sign = -1 if isinstance(node.op, ast.Sub) else 1
+            self._steps.append(sums.Step(name, change, sign, self._loops))
+            return self.bind(name, self._within_span(name, result))
         with self.at(node.target):
             place = self._reference(node.target)
         place = self.frozen(place) if _may_act(node.value, ast.NamedExpr) else self.reusable(place)
         old, change = self.in_order([partial(access.load, self, place), operand])
         access.store(self, place, self.operate(node.op, old, change))
+
+    def _within_span(self, name: str, value: Value) -> Value:
+        if name not in self._spans or not isinstance(value, Number) or value.is_float:
+            return value
+        low, high = self._spans[name]
+        low, high = max(low, value.low), min(high, value.high)
+        return replace(value, low=low, high=high) if low < high else value
 
     # Failing
 
@@ -224,9 +231,8 @@ class Statements(Expressions):
                 if isinstance(node, ast.For):
                     self._for(node, iterable)
                 else:
-                    self._repeat(
-                        node, tree.While(self.location, [tree.TRUE]), partial(self._test, node)
-                    )
+                    loop = tree.While(self.location, [tree.TRUE])
+                    self._repeat(node, loop, partial(self._test, node), sums.Trips())
             finally:
                 self._jumps = outer
             self.run(node.orelse)
@@ -274,7 +280,9 @@ class Statements(Expressions):
         size = len(counts[:_WORTH_UNROLLING]) * self._copies * len(list(ast.walk(node)))
         try:
             loop = tree.For(self.location, limits, results=tree.reads(counter.expr))
-            self._repeat(node, loop, begin, may_unroll=0 < size <= _WORTH_UNROLLING)
+            self._repeat(
+                node, loop, begin, sums.trips_of(*span.parts), 0 < size <= _WORTH_UNROLLING
+            )
         except _BetterUnrolled:
             self._unroll(node, constant(len(counts)), lambda k: item(constant(counts[k.low])))
 
@@ -294,44 +302,70 @@ class Statements(Expressions):
         node: Loop,
         loop: tree.Statement,
         begin: Callable[[list[Path]], None],
+        trips: sums.Trips,
         may_unroll: bool = False,
     ) -> None:
         """Lowers the body again and again, until its variables have types that it preserves."""
         entry, version, live = self.path, object(), self._live[node]
+        loops, spans = self._loops, self._spans
+        returns, steps = len(self.returns), len(self._steps)
 
         def carried(path: Path) -> Path:
             names = {n: v for n, v in path.names.items() if n.removesuffix(BOUND) in live}
             return replace(path, names=names)
 
-        # A number that changes in the loop will need its variable: this saves finding that out.
-        top = carried(entry).names
-        for name in names_in(node, context=ast.Store) & top.keys():
-            if isinstance(value := top[name], Number):
-                top[name] = merge.join(
-                    [entry.facts.refine(value)],
-                    name,
-                    lambda name, type: tree.read(self.variable(name, type), version),
-                    copy=True,
-                )
-        returns = len(self.returns)
-        while True:
-            loop.blocks, exits = [[]], list[Path]()
+        def changing(name: str) -> Value:
+            """A number that changes in the loop needs its variable: this saves finding that out."""
+            if not isinstance(value := entry.facts.refine(entry.names[name]), Number):
+                return value
+            if name in self._spans and not value.is_float:
+                value = numbers.to_integer(value, INT) if value.is_bool else value
+                low, high = self._spans[name]
+                value = replace(value, low=low, high=high, bounds=UNBOUNDED)
+            return merge.join(
+                [value],
+                name,
+                lambda name, type: tree.read(self.variable(name, type), version),
+                copy=True,
+            )
+
+        def forget() -> None:
             self._jumps.breaks.clear()
-            del self.returns[returns:]
-            self.path = Path(loop.blocks[0], dict(top), entry.facts)
-            ends = self._iteration(node, partial(begin, exits))
-            paths = [Path([], top, entry.facts), *map(carried, ends)]
-            wider = self.joined(paths, version, widen=True)
-            widened = (_is_wide(v) and not _is_wide(entry.names.get(n)) for n, v in wider.items())
-            picks = not self.row_indices.isdisjoint(loop.results)
-            if may_unroll and (picks or (wider != top and any(widened))):
-                self.path = entry
-                self._jumps.breaks.clear()
-                del self.returns[returns:]
-                raise _BetterUnrolled
-            if wider == top:
-                break
-            top = wider
+            del self.returns[returns:], self._steps[steps:]
+
+        def span_of(name: str) -> sums.Span | None:
+            taken = [step for step in self._steps[steps:] if step.name == name]
+            first = entry.facts.refine(entry.names[name])
+            return sums.span_of(self.program.premises, first, taken, len(loops))
+
+        top = carried(entry).names
+        top |= {name: changing(name) for name in names_in(node, context=ast.Store) & top.keys()}
+        untried = sorted(sums.summed_in(node) & top.keys() - spans.keys())
+        own: dict[str, sums.Span] = {}
+        try:
+            self._loops = (*loops, trips)
+            while True:
+                forget()
+                loop.blocks, exits = [[]], list[Path]()
+                self.path = Path(loop.blocks[0], dict(top), entry.facts)
+                ends = self._iteration(node, partial(begin, exits))
+                if may_unroll and not self.row_indices.isdisjoint(loop.results):
+                    self.path = entry
+                    forget()
+                    raise _BetterUnrolled
+                # A sum's span is found on the first pass, and dropped if a later one differs.
+                found = {name: span for name in (*untried, *own) if (span := span_of(name))}
+                kept = {name: span for name, span in found.items() if own.get(name, span) == span}
+                is_settled, untried, own, self._spans = kept == own, [], kept, spans | kept
+                if not is_settled:
+                    top |= {name: changing(name) for name in kept}
+                    continue
+                paths = [Path([], top, entry.facts), *map(carried, ends)]
+                if (wider := self.joined(paths, version, widen=True)) == top:
+                    break
+                top = wider
+        finally:
+            self._loops, self._spans = loops, spans
         self.arrive(entry, top)
         entry.block.append(loop)
         for path in ends:

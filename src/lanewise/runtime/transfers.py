@@ -224,9 +224,12 @@ def _as_words(array: "Array") -> "Array":
 
 def overlap(a: "Array", b: "Array") -> bool:
     """Whether two arrays on one device may share memory."""
-    if a.buffer is not b.buffer:
+    first, second = a.memory.buffer, b.memory.buffer
+    if first is not second:
         both_ours = a.memory.pool is not None and b.memory.pool is not None
-        if both_ours or None in (a.buffer.address, b.buffer.address):
+        if both_ours or first.address is None or second.address is None:
+            return False
+        if not -first.nbytes < first.address - second.address < second.nbytes:
             return False
     (a_low, a_high), (b_low, b_high) = (
         [
