@@ -138,7 +138,7 @@ class Description(NamedTuple):
     stack_bytes: int
     prints: bool
     wishes: list[tuple[int, int]]  # see wishes.py
-    unrolls: bool  # a hot kernel would have more of its loops unrolled
+    improves: bool  # a hot kernel would be unrolled or optimized further
     rivals: list[tuple[Layout, bool]]  # other layouts to race, and whether each is likely to win
     counts: dict[str, int]
     notes: Any = None  # a tool's own

@@ -12,7 +12,9 @@ from lanewise.vectorizer.emit.writer import METADATA
 _ENORMOUS = 1_200_000  # characters; past this, optimizing takes far more than linear time
 
 
-def assemble(unit: Unit, code: list[str], trace: Callable[[str, str], None] | None) -> bytes:
+def assemble(
+    unit: Unit, code: list[str], trace: Callable[[str, str], None] | None, *, hot: bool
+) -> bytes:
     bits = unit.target.vector_bits
     widths = f'"prefer-vector-width"="{bits}" "min-legal-vector-width"="{bits}"'
     attributes = f'attributes #0 = {{ nounwind "no-builtins" {widths} }}'
@@ -20,7 +22,8 @@ def assemble(unit: Unit, code: list[str], trace: Callable[[str, str], None] | No
     text = "\n".join([*parts, RUNTIME, attributes, METADATA])
     if trace:
         trace("vectorized", text)
-    quick = len(text) > _ENORMOUS
+    quick = len(text) > _ENORMOUS * (4 if hot else 1)
+    unit.hurried = quick and len(text) <= 4 * _ENORMOUS
     unit.stack_bytes += quick * len(text)  # unoptimized code gives most values a place on the stack
     target = unit.target.triple, unit.target.cpu, unit.target.features
     binary, stages = llvm.call(

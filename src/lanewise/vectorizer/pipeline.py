@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import warnings
 from collections.abc import Callable
 
@@ -56,7 +57,13 @@ def compile_kernel(
     ir: str, request: Request, trace: Trace | None = None
 ) -> tuple[bytes, abi.Description]:
     """With `trace`, the IR is also verified after each pass."""
-    return Compilation(request, trace).run(ir)
+    collecting = gc.isenabled()
+    gc.disable()  # it would search the growing IR again and again, and find nothing
+    try:
+        return Compilation(request, trace).run(ir)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class Compilation:
@@ -110,9 +117,7 @@ class Compilation:
             binary, reason = self.assemble(unit, code), ""
         except (waits.NeedsFibers, Irreducible, llvm.Crash) as why:
             if isinstance(why, llvm.Crash):
-                if request.constants is not None or request.layout:
-                    raise  # there is a version that works already
-                warnings.warn(f"{request.kernel} will run without SIMD. {why}", stacklevel=1)
+                warnings.warn(f"{request.kernel} is compiled without SIMD. {why}", stacklevel=1)
             unit, code = self.as_fibers(self.lower(module))
             binary = self.assemble(unit, code)
             reason = str(why) or "a barrier sits in irreducible control flow"
@@ -133,8 +138,8 @@ class Compilation:
             stack_bytes=unit.stack_bytes,
             prints=prints,
             wishes=self.wishes if self.improvable else [],
-            unrolls=self.improvable
-            and bool(short_loops(module.functions[request.kernel], hot=True)),
+            improves=unit.hurried
+            or (self.improvable and bool(short_loops(module.functions[request.kernel], hot=True))),
             rivals=[] if reason else self.rivals,
             counts=dict(+unit.counts),
         )
@@ -211,4 +216,4 @@ class Compilation:
         return emit_scalar(unit, function, is_kernel=is_kernel)
 
     def assemble(self, unit: Unit, code: list[str]) -> bytes:
-        return assemble(unit, code, self.trace)
+        return assemble(unit, code, self.trace, hot=self.request.constants is not None)

@@ -24,6 +24,8 @@ def choose(regions: Sequence[Region], block: Dim3, target: Target, *, warps: boo
     if warps:
         return _choose_for_warps(regions, block, target)
     lanes = target.vector_bits // 8
+    if sum(len(region.flow.home) for region in regions) > 4 * _LARGEST:  # no time to compare
+        return estimate(regions, layouts.tiled(block, 0, lanes // 4, lanes // 4), target)
     best = estimate(regions, layouts.tiled(block, 0, lanes, lanes), target)
     while lanes > target.vector_bits // 32 and _too_long(best, target):
         lanes //= 2

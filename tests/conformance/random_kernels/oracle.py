@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import warnings
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from random import Random
@@ -18,6 +19,7 @@ from .program import PARAMETERS
 
 ZIG = Path(ziglang.__file__).with_name("zig")
 FLAGS = ["-c", "-fPIC", "-O0", "-w", "-fno-exceptions", "-fno-sanitize=all", "-fno-math-errno"]
+LAUNCHES = 3  # the later ones run variants, for their integer arguments or with other layouts
 FFI = cffi.FFI()
 FFI.cdef("bool run(unsigned *shape, uint64_t *arguments);")
 CALL = ", ".join(f"({kind})words[{i}]" for i, (kind, _) in enumerate(PARAMETERS))
@@ -53,19 +55,20 @@ def built_for_host(program):
         FFI.dlclose(library)
 
 
-@patch.multiple("lanewise.backends.cpu.tiers", _PATIENCE=0, _BRIEF=0)  # every kernel is hot
+@patch.multiple("lanewise.backends.cpu.tiers", _PATIENCE=0, _BRIEF=0, _TURNS=1)  # all are hot
 def check(program):
     """Raise AssertionError unless the current device agrees with the host."""
     kernel = lw.Module(program.source(), language="cuda")["kernel"]
     with built_for_host(program) as run_on_host:
         expected = run_on_host(program.arrays())
-        for _ in range(2):  # the second launch may run a variant for its integer arguments
+        for _ in range(LAUNCHES):
             for name, got in run_on_device(program, kernel, program.arrays()).items():
                 if wrong := np.flatnonzero(got != expected[name]).tolist():
                     i = wrong[0]
                     raise AssertionError(f"{name}[{i}] is {got[i]}, not {expected[name][i]}")
         if lw.device().kind == "cpu":
-            check_faults(program, kernel, run_on_host, expected)
+            with patch("lanewise.backends.cpu.tiers.Contest.challenge"):  # no further variants
+                check_faults(program, kernel, run_on_host, expected)
 
 
 def run_on_device(program, kernel, arrays):
@@ -96,6 +99,7 @@ def check_faults(program, kernel, run_on_host, expected):
 
 def serve(pipe, device):
     """Answer each program that arrives with None, or with its failure's kind and message."""
+    warnings.simplefilter("error")  # one says that LLVM crashed
     with lw.device(device), suppress(EOFError):
         while True:
             program = pipe.recv()

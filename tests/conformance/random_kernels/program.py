@@ -130,7 +130,8 @@ def generate(seed):
         *[f"{random.choice(INTEGERS)} {name} = {write.value(start, 1)};" for name in variables],
         *[f"__shared__ {kind} shared_{kind}[{threads}];" for kind in kinds],
         f"__shared__ u64 mailbox[{threads}];",
-        f"{random.choice(INTEGERS)} own[{max(length, 1)}] = {{1}};",
+        f"{random.choice(INTEGERS)} one[{max(length, 1)}] = {{1}}, two[8] = {{2}};",
+        "auto *own = one, *spare = two;",
         *[f"{access.format('tid')} = {write.value(start, 1)};" for access in shared],
         *["__syncthreads();"] * bool(shared),
     ]

@@ -67,6 +67,9 @@ class Statements(Expressions):
             self.atomic: 1 * in_kernel,
             self.own_row: 1 * in_kernel,
             self.walk: 1.5 * (loops and in_kernel and place.loops < 2),
+            self.sweep: 2.5 * (loops and in_kernel and place.loops < 2),
+            self.neighbours: 2 * in_kernel,
+            self.swap: 0.7 * any(access[:3] == "own" for access, _ in place.scope.arrays),
             self.grid_stride: 1 * (loops and in_kernel and not place.loops),
             self.write: 4 * bool(place.writes),
             self.jump: 3 * bool(place.jumps),
@@ -180,6 +183,49 @@ class Statements(Expressions):
         self.random.shuffle(body)
         header = f"for ({k} = 0; {k} < {end}; {k}++) {{"
         return [f"{first} = {start}, {end} = {length};", header, body, "}"]
+
+    def sweep(self, place):
+        """Loops whose indices are sums of their counters, and so can be checked ahead."""
+        scope, headers, terms = place.scope, [], [f"{self.index(place.scope, 1)} / 2"]
+        if self.chance(0.7):
+            terms = [str(self.random.choice([i for i in scope.indices if i.high < REACH // 2]))]
+        for _ in range(self.pick(1, 1, 2)):
+            k, step = self.declare(self.pick("int", "int", "u32", "i64"), "k"), self.pick(1, 2, 3)
+            end = f"({self.below(self.pick(scope, *[scope.uniform()] * 3), 14, 1)})"
+            headers.append(
+                self.pick(
+                    f"for ({k} = 0; {k} < {end}; {k} += {step})",
+                    f"for ({k} = m % 3; {k} <= m % 13; {k}++)",
+                    f"for ({k} = m % 14; {k} > 0; {k}--)",
+                    f"for ({k} = 0; {k} != {step} * (m % 5); {k} += {step})",
+                    f"for ({k} = 1; {k} < m % 15 && {k} + gx < n; {k} += 1 + m % 2)",
+                )
+            )
+            terms.append(f"(int){k} * {self.pick(1, 1, -1, 2, 17, 'm', '-m')}")
+        at = " + ".join(terms)
+        clamped = f"({at} < {REACH // 4} ? {at} : {REACH // 4})", f"({at} > 0 ? {at} : 0)"
+        name = self.pick(*INPUTS)
+        reads = (f"mid_{name}[{self.pick(at, at, *clamped)}]", f"in_{name}[{REACH} + {at}]")
+        reads += (f"in_{name}[{2 * REACH - 1} - ({clamped[1]})]", f"in_{name}[{clamped[1]}]")
+        body = [[self.mix(place, f"(i32){self.pick(*reads)}")] for _ in range(self.pick(1, 2))]
+        if self.chance(0.3):
+            body.append(self.own_row(place, f"{k} + {self.pick(0, 1, 20)}"))
+        return [" ".join(headers) + " {", body, "}"]
+
+    def neighbours(self, place):
+        """Adjacent elements, which become one access."""
+        count, name = self.pick(2, 2, 3, 4, 5, 8, 16), self.pick(*INPUTS)
+        if self.chance(0.3):
+            first, value = self.random.randint(0, ROW - count), self.value(place.scope, 1)
+            stores = (f"rows[gid * {ROW} + {first + i}] = got * {i + 3};" for i in range(count))
+            return [f"{{ u32 got = (u32){value}; {' '.join(stores)} }}"]
+        stride = self.pick(1, count, count, 4, 16)
+        at = f"({self.below(place.scope, (2 * REACH - count) // stride + 1)}) * {stride}"
+        total = " + ".join(f"(u32)(i32)in_{name}[at + {i}] * {2 * i + 1}" for i in range(count))
+        return [f"{{ int at = {at}; {self.mix(place, f'({total})')} }}"]
+
+    def swap(self, place):
+        return ["{ auto *was = own; own = spare, spare = was; }"]
 
     def grid_stride(self, place):
         k, limit = self.declare("int", "k"), self.pick("n", "3 * n", "5000", "77 * m")

@@ -72,10 +72,10 @@ class Entry:
             block_limit(real, False) * real // asked
             for asked, real in zip(request.block, description.layout.block, strict=True)
         ]
-        improves = description.wishes or description.unrolls or description.rivals
+        varies = description.wishes or description.improves or description.rivals
         first_tier = Variant(request.constants, request.layout) == Variant() and not tool
         self._tiers = None
-        if improves and first_tier:
+        if varies and first_tier:
             self._tiers = Tiers(lambda v: self._vary(v).description, description, code.size)
 
     def with_tool(self, tool: Tool) -> "Entry":
@@ -112,7 +112,10 @@ class Entry:
         if self._tiers is None:
             return launch
         return self._tiers.launcher(
-            launch, math.prod(grid), lambda: plan[_TIME], lambda v: self._vary(v).configure(*shape)
+            launch,
+            math.prod(grid),
+            lambda: 0 if watchers else plan[_TIME],
+            lambda v: self._vary(v).configure(*shape),
         )
 
     def _blocks(self, grid: Dim3) -> Sequence[int]:

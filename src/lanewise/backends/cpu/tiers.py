@@ -4,7 +4,6 @@ A variant knows the small integer arguments that the kernel is given, or has ano
 only the data can tell whether lanes or branches cost more. All variants give the same results.
 """
 
-import contextlib
 import struct
 import threading
 from collections.abc import Callable
@@ -90,7 +89,7 @@ class Tiers:
         key = tuple((at, size, value) for (at, size), value in pairs if 0 < value <= SMALL)
         if (contest := self.contests.get(key)) is None:
             changes = _rivals(self.about)
-            if key or self.about.unrolls:  # after the race between one lane and many
+            if key or self.about.improves:  # after the race between one lane and many
                 changes.insert(self.about.layout.lanes == 1, (Variant(key), 1))
             contest = Contest(changes)
             if len(self.contests) < 1024:
@@ -123,13 +122,11 @@ class Tiers:
                 return general(arguments)
             contest = self.contest(arguments)
             if (turn := contest.turn) not in launches:
-                with contextlib.suppress(
-                    CompileError
-                ):  # over a limit, say; what ran so far will do
+                try:
                     launches[turn] = make(turn)
-                if turn not in launches:
-                    contest.settle(contest.champion)
-                    return launch(arguments)
+                except CompileError:  # it is over a limit, say; what has run so far will do
+                    contest.settle(Variant())
+                    return general(arguments)
             began = perf_counter_ns()
             launches[turn](arguments)
             time = perf_counter_ns() - began

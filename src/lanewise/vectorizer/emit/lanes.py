@@ -35,6 +35,7 @@ class Unit:
     """How many accesses of each kind were emitted; tests assert on these in place of timing."""
     stack_bytes: int = 0
     spare_gathers: int = 40  # for guesses that often fail; each takes a while to compile
+    hurried: bool = False  # it is too long to optimize until it proves hot
     tiles: bool = False  # blocks are 2-D and run one by one, in a pattern that is hard to foresee
 
 
