@@ -123,6 +123,6 @@ if not TYPE_CHECKING:
         return globals()[name]
 
     def __dir__() -> list[str]:
-        errors = [name for name, thing in globals().items() if isinstance(thing, type(Error))]
-        errors = [name for name in errors if issubclass(globals()[name], Error)]
+        classes = ((name, thing) for name, thing in globals().items() if isinstance(thing, type))
+        errors = [name for name, thing in classes if issubclass(thing, Error)]
         return sorted({"__version__", *errors, *_HOMES, *_load("language.api").__all__})

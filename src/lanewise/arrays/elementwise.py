@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lanewise.arrays import kernels, tiling
 from lanewise.arrays.kernels import Tiling
 from lanewise.errors import ArgumentError
 from lanewise.language.elements import PACKET
-from lanewise.runtime.array import Array, StreamLike
+from lanewise.runtime.array import Array, ArrayType, StreamLike
 from lanewise.runtime.device import Device
 from lanewise.runtime.jit.kernel import PythonKernel
 from lanewise.runtime.layout import Shape
@@ -54,13 +54,21 @@ def result_like(
     return Array.empty(device, shape, dtype, max((x.row_axes for x in whole), default=0))
 
 
+class _Flat(NamedTuple):
+    """The launch over arrays of one shape, all in C order."""
+
+    kernel: PythonKernel
+    threads: int
+    elements: int  # for each block
+
+
 class Elementwise:
     """A function of numbers, as kernels over arrays."""
 
     def __init__(self, function: Any) -> None:
         self.function = function
         self._kernels: dict[tuple[Any, Tiling], PythonKernel] = {}
-        self._flat: dict[Any, tuple[PythonKernel, int, int]] = {}
+        self._flat: dict[Any, _Flat | None] = {}
         self._covers: dict[Any, tiling.Cover] = {}
 
     def run(
@@ -72,20 +80,16 @@ class Elementwise:
         if not fresh:
             operands = [self._detached(x, out, stream) for x in operands]
         shape = out.shape
-        key: list[Any] = [out.type]
+        types: list[ArrayType | None] = [out.type]
         for x in operands:
-            if type(x) is not Array:
-                key.append(None)
-            elif x.shape == shape:
-                key.append(x.type)
-            else:
+            if type(x) is Array and x.shape != shape:
                 return self._run_tiled(out, operands, stream)
-        kernel, threads, elements = self._flat.get(tuple(key)) or self._plan_flat(
-            key, out, operands
-        )
-        if kernel is None:
+            types.append(x.type if type(x) is Array else None)
+        if (key := tuple(types)) not in self._flat:
+            self._flat[key] = self._plan_flat(out, operands)
+        if (flat := self._flat[key]) is None:
             return self._run_tiled(out, operands, stream)
-        kernel[-(-size // elements), threads, stream](out, *operands)
+        flat.kernel[-(-size // flat.elements), flat.threads, stream](out, *operands)
 
     @staticmethod
     def _detached(x: Any, out: Array, stream: StreamLike) -> Any:
@@ -101,28 +105,19 @@ class Elementwise:
             self._kernels[make, chosen] = make(self.function, chosen)
         return self._kernels[make, chosen]
 
-    def _plan_flat(self, key: list[Any], out: Array, operands: Sequence[Any]) -> Any:
+    def _plan_flat(self, out: Array, operands: Sequence[Any]) -> _Flat | None:
         arrays = [out, *(x for x in operands if type(x) is Array)]
         width, threads = tiling.packet_width(out.device, arrays), tiling.threads_for(out.device)
-        plan: Any = None, 0, 0
-        if all(
-            x.type.layout == "C" and (width == 1 or x.type.start_alignment == PACKET)
-            for x in arrays
-        ):
-            accesses: Any = tuple("rows" if type(x) is Array else "scalar" for x in operands)
-            plan = self._kernel(kernels.flat, Tiling(accesses, 1, width)), threads, threads * width
-        return self._flat.setdefault(tuple(key), plan)
+        for x in arrays:
+            if x.type.layout != "C" or (width > 1 and x.type.start_alignment < PACKET):
+                return None
+        accesses: Any = tuple("rows" if type(x) is Array else "scalar" for x in operands)
+        kernel = self._kernel(kernels.flat, Tiling(accesses, 1, width))
+        return _Flat(kernel, threads, threads * width)
 
     def _run_tiled(self, out: Array, operands: Sequence[Any], stream: StreamLike) -> None:
         key = tuple(
-            (
-                x.type,
-                x.shape,
-                x.strides,
-            )
-            if type(x) is Array
-            else None
-            for x in (out, *operands)
+            (x.type, x.shape, x.strides) if type(x) is Array else None for x in (out, *operands)
         )
         if (cover := self._covers.get(key)) is None:
             if len(self._covers) >= _REMEMBERED:

@@ -12,7 +12,7 @@ from lanewise.runtime.array import Array
 from lanewise.runtime.device import Device
 from lanewise.runtime.jit.forall import moves_packets
 from lanewise.runtime.jit.kernel import PythonKernel
-from lanewise.runtime.layout import Shape
+from lanewise.runtime.layout import Shape, memory_order
 
 THREADS = 256
 _ROW_BYTES = 64  # the most that a thread moves of one row of one array
@@ -54,9 +54,8 @@ def is_aligned(array: Array, strides: Sequence[int], elements: int) -> bool:
 
 def merged(shape: Shape, strides: Sequence[Shape]) -> tuple[Shape, list[Shape]]:
     """The same elements in the fewest axes, in the order of the first array's memory."""
-    order = sorted(range(len(shape)), key=lambda axis: -abs(strides[0][axis]))
     axes: list[tuple[int, list[int]]] = []
-    for axis in order:
+    for axis in memory_order(strides[0]):
         size, steps = shape[axis], [each[axis] for each in strides]
         if axes and axes[-1][1] == [step * size for step in steps]:
             axes[-1] = (axes[-1][0] * size, steps)

@@ -76,6 +76,7 @@ class Translation:
     survey: Survey | None
     premises: Premises
     needs_apart: bool
+    guesses: bool
 
 
 def _guarded(compile: Callable[P, R]) -> Callable[P, R]:
@@ -143,6 +144,7 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
         unit.survey,
         unit.program.premises,
         guesses or restricts or unit.holds_rows,
+        guesses,
     )
 
 

@@ -35,7 +35,7 @@ class Premise(NamedTuple):
     """Something that the code relies on, and that each launch must meet."""
 
     test: Callable[..., bool]
-    operands: str  # in Python, of the arguments a0, a1, ... and of `extents`: grid + block
+    operands: str = ""  # in Python, of the arguments a0, a1, ... and of `extents`: grid + block
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ class _Slot:
 
 
 class _Ring:
-    def __init__(self, device: Device, direction: str) -> None:
+    def __init__(self, device: Device) -> None:
         self.lock = threading.Lock()
         self._backend = device.backend
         self._slots: deque[_Slot] = deque()
@@ -98,7 +98,10 @@ class _Ring:
         return self._slots[-1]
 
 
-_ring = functools.cache(_Ring)
+@functools.cache
+def _ring(device: Device, direction: str) -> _Ring:
+    """Each direction has its own, so that an upload can run beside a download."""
+    return _Ring(device)
 
 
 @functools.cache

@@ -77,20 +77,7 @@ def _update(name: str, b: Builder, array: Value, index: Value, value: Value) -> 
     return b.call(library.atomic_update, cell, Static(_COMBINE[name]), value)
 
 
-for _name in (
-    "add",
-    "sub",
-    "and_",
-    "or_",
-    "xor",
-    "min",
-    "max",
-    "nanmin",
-    "nanmax",
-    "inc",
-    "dec",
-    "exch",
-):
+for _name in "add sub and_ or_ xor min max nanmin nanmax inc dec exch".split():
     atomics.add(getattr(api.atomic, _name), partial(_update, _name.rstrip("_")))
 
 

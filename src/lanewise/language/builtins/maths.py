@@ -77,12 +77,10 @@ def _against_infinity(symbol: str, b: Builder, x: Value, /) -> Number:
 
 
 maths = Section(9, "`math`")
-for _name in [*dialects.MATH, "gamma"]:
+for _name in dialects.MATH:
     if hasattr(math, _name):
-        maths.add(
-            getattr(math, _name),
-            partial(c_function, _name.replace("gamma", "tgamma", _name == "gamma")),
-        )
+        maths.add(getattr(math, _name), partial(c_function, _name))
+maths.add(math.gamma, partial(c_function, "tgamma"))
 maths.add(math.isnan, _is_nan)
 maths.add(math.isinf, partial(_against_infinity, "=="))
 maths.add(math.isfinite, partial(_against_infinity, "<"))

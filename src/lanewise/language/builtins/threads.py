@@ -30,30 +30,35 @@ WARP, EVERY_LANE = constant(api.warpsize), constant(0xFFFFFFFF)
 place = Section(1, "Where a thread is")
 
 
-def _dim3(name: str, b: Builder, exact: bool = True) -> Tuple:
-    """Unless ``exact``, the code does not depend on the block's shape, so that shapes share it."""
+def _counts(unit: str, b: Builder, exact: bool = True) -> Tuple:
+    """The threads in a block, or the blocks in the grid, along each axis.
+
+    Unless ``exact``, the code does not depend on the block's shape, so that shapes share it.
+    """
     launch, parts = b.program.launch, list[Number]()
     b.program.sees_launch |= exact
-    for axis, known in zip(AXES, launch.block or (0, 0, 0), strict=True):
-        least, most = 1, launch.max_threads if name.startswith("thread") else launch.max_blocks
-        if name.startswith("thread") and exact and known:
-            least = most = known
-        low, high = (least, most) if name.endswith("s") else (0, most - 1)
-        count = sizes.single(Measure(LAUNCH, len(parts) + 3 * name.startswith("thread")))
-        bounds = sizes.exact(count) if name.endswith("s") else Bounds((), (count.shifted(-1),))
-        number = numbers.integer(operation(f"{name}_{axis}", I32), low, high)
-        parts.append(number if least == most else numbers.bounded(number, bounds))
+    if unit == "thread" and exact and launch.block:
+        return Tuple(tuple(map(constant, launch.block)), tuple(AXES))
+    most, first = (launch.max_threads, 3) if unit == "thread" else (launch.max_blocks, 0)
+    for extent, axis in enumerate(AXES, first):
+        count = numbers.integer(operation(f"{unit}s_{axis}", I32), 1, most)
+        parts.append(numbers.bounded(count, sizes.exact(sizes.single(Measure(LAUNCH, extent)))))
     return Tuple(tuple(parts), tuple(AXES))
 
 
-_NAMES = {
-    "thread": api.threadIdx,
-    "block": api.blockIdx,
-    "threads": api.blockDim,
-    "blocks": api.gridDim,
-}
-for _name, _target in _NAMES.items():
-    place.add(_target, partial(_dim3, _name), is_call=False)
+def _indices(unit: str, b: Builder, exact: bool = True) -> Tuple:
+    """The thread's place in its block, or the block's in the grid."""
+    parts = []
+    for axis, count in zip(AXES, _counts(unit, b, exact).parts, strict=True):
+        index = numbers.integer(operation(f"{unit}_{axis}", I32), 0, count.high - 1)
+        parts.append(numbers.bounded(index, Bounds(ceilings=count.bounds.ceilings).shifted(-1)))
+    return Tuple(tuple(parts), tuple(AXES))
+
+
+place.add(api.threadIdx, partial(_indices, "thread"), is_call=False)
+place.add(api.blockIdx, partial(_indices, "block"), is_call=False)
+place.add(api.blockDim, partial(_counts, "thread"), is_call=False)
+place.add(api.gridDim, partial(_counts, "block"), is_call=False)
 
 
 def _first(ndim: Value, axes: list[Number]) -> Value:
@@ -64,14 +69,13 @@ def _first(ndim: Value, axes: list[Number]) -> Value:
 
 def position(b: Builder) -> list[Number]:
     """The thread's coordinates in the grid that was launched."""
-    axes = zip(
-        *(_dim3(name, b, False).parts for name in ("block", "threads", "thread")), strict=True
-    )
+    triples = _indices("block", b, False), _counts("thread", b, False), _indices("thread", b, False)
+    axes = zip(*(triple.parts for triple in triples), strict=True)
     return [binary(b, "+", binary(b, "*", block, size), thread) for block, size, thread in axes]
 
 
 def grid_size(b: Builder) -> list[Number]:
-    axes = zip(_dim3("blocks", b, False).parts, _dim3("threads", b, False).parts, strict=True)
+    axes = zip(_counts("block", b, False).parts, _counts("thread", b, False).parts, strict=True)
     return [binary(b, "*", *axis) for axis in axes]
 
 
@@ -87,7 +91,7 @@ def _gridsize(b: Builder, ndim: Value) -> Value:
 
 @place(api.laneid, is_call=False)
 def _laneid(b: Builder) -> Number:
-    (x, y, z), (width, height, _) = _dim3("thread", b).parts, _dim3("threads", b).parts
+    (x, y, z), (width, height, _) = _indices("thread", b).parts, _counts("thread", b).parts
     within = partial(memory.inside, False)
     linear = within("+", x, within("*", width, within("+", y, within("*", height, z))))
     return as_number(binary(b, "%", linear, WARP))

@@ -126,10 +126,12 @@ def feed_for(parameter: Parameter, captured: Callable[[Any], Array]) -> Feed:
             return feeds.constant(array.packed_layout())
         return feeds.constant(array.buffer.pointer(array.offset if role == "pointer" else 0))
     match role:
-        case "pointer" | "base" | "layout":
-            return {"pointer": feeds.pointer, "base": feeds.base, "layout": feeds.layout}[role](
-                source
-            )
+        case "pointer":
+            return feeds.pointer(source)
+        case "base":
+            return feeds.base(source)
+        case "layout":
+            return feeds.layout(source)
         case "number":
             return feeds.value(source, dtype)
         case "real" | "imag":

@@ -1,42 +1,33 @@
 """Compiles a Python kernel for a device and a list of argument types."""
 
 import ctypes
-from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass
-from functools import lru_cache, partial, reduce
-from operator import getitem
+from functools import lru_cache, partial
 from typing import Any
-from weakref import WeakValueDictionary
 
 import numpy as np
 
 from lanewise.backends import interface
-from lanewise.backends.watching import watchers
 from lanewise.errors import ArgumentError
 from lanewise.language import compiler, dialects, reporting, tree, types
 from lanewise.language.compiler import Request, Translation
 from lanewise.language.elements import Plan
 from lanewise.language.function import DeviceFunction
-from lanewise.language.parameters import ArrayArgument, NumberArgument, Parameter, Path
-from lanewise.language.premises import Premises, Sample
+from lanewise.language.parameters import ArrayArgument, NumberArgument, Parameter
+from lanewise.language.premises import Sample
 from lanewise.language.program import Capture, Launch, NotYet, Target
-from lanewise.language.sizes import LAUNCH, Measure
-from lanewise.runtime import faults, feeds, interop, recording
+from lanewise.runtime import faults, feeds, interop
 from lanewise.runtime.array import Array
 from lanewise.runtime.compiler import load
 from lanewise.runtime.creation import to_device
 from lanewise.runtime.device import Device
+from lanewise.runtime.jit import conditions
 from lanewise.runtime.jit.argument_types import as_declared, describe, feed_for, narrowed_to
 from lanewise.runtime.kernel import Types
-from lanewise.runtime.launcher import Premise, Specialization, argument_at, describe_argument
-from lanewise.runtime.transfers import are_apart
-
-_explainers: WeakValueDictionary[int, faults.Explain] = WeakValueDictionary()  # one for each tag
-# A kernel may be dropped while its launch is in flight; its fault should still be explained.
-_recent_explainers: deque[faults.Explain] = deque(maxlen=256)
+from lanewise.runtime.launcher import Specialization, describe_argument
 
 
 @dataclass(frozen=True)
@@ -56,6 +47,10 @@ def target_of(device: Device, language: str | None = None) -> Target:
     )
 
 
+def _is_array(found: Any) -> bool:
+    return isinstance(found, Array | np.ndarray | np.void) or interop.is_foreign(found)
+
+
 class CapturedArrays:
     """The arrays that a kernel names without being passed them, on its device."""
 
@@ -64,7 +59,7 @@ class CapturedArrays:
         self.arrays: dict[int, Array] = {}
 
     def describe(self, found: Any) -> ArrayArgument | None:
-        if not (isinstance(found, Array | np.ndarray | np.void) or interop.is_foreign(found)):
+        if not _is_array(found):
             return None
         if isinstance(found, np.ndarray | np.void):  # a constant, whose contents are watched
             # In a context of its own, so that a graph being recorded does not take the copy.
@@ -120,7 +115,7 @@ def check_declared(kernel: DeviceFunction) -> None:
         return NumberArgument(declared.dtype)
 
     def captured(found: Any) -> ArrayArgument | None:
-        if isinstance(found, Array | np.ndarray | np.void) or interop.is_foreign(found):
+        if _is_array(found):
             raise NotYet
         return None
 
@@ -144,21 +139,12 @@ def specialize(
     target, captured = target_of(device), CapturedArrays(device)
     sample = sample if launch.tries else None
     attempt = partial(translate, function, kinds, target, captured, launch, plan, sample=sample)
-    apart = sample is not None and device.backend.is_host and not watchers
-    translation = attempt(apart=apart, may_guess=apart and _may_guess(missed))
-    premises = []
-    if sample and translation.needs_apart:
-        test, paths = _apartness(translation)
-        if test(*(reduce(getitem, path, sample.arguments) for path in paths)):
-            premises += [
-                Premise(test, ", ".join(map(argument_at, paths))),
-                Premise(_is_unwatched, ""),
-            ]
-        else:
+    if sample and device.backend.is_host and conditions.is_unwatched():
+        translation = attempt(apart=True, may_guess=conditions.may_guess(missed))
+        if translation.needs_apart and not conditions.has_arrays_apart(translation, sample):
             translation = attempt()
-    premises += _tests(translation.premises)
-    guesses = any(parameter.role == "missed" for parameter in translation.parameters)
-    premises += [Premise(partial(_may_guess, missed), "")] * guesses
+    else:
+        translation = attempt()
 
     def feed(parameter: Parameter) -> feeds.Feed:
         if parameter.role != "missed":
@@ -174,11 +160,9 @@ def specialize(
         dialect.options,
         boundscheck=False,  # an index that has passed its own check is inside the allocation
     )
-    explain = _explainers.setdefault(
+    explain = faults.register(
         translation.tag, partial(reporting.explain, function.name, translation.sites)
     )
-    faults.register(translation.tag, explain)
-    _recent_explainers.append(explain)
     return Compiled(
         _loaded(device, source, translation.symbol, tuple(map(_c_parameter, parameters))),
         list(map(feed, parameters)),
@@ -187,44 +171,10 @@ def specialize(
         (*[""] * (len(plan.axes) if plan else 0), *parameter_names(function)),
         translation=translation,
         kept=(explain, captured),
-        premises=premises,
-        missed=missed if guesses else False,
+        premises=conditions.premises_of(translation, missed),
+        missed=missed if translation.guesses else False,
         otherwise=launch._replace(tries=launch.tries - 1),
     )
-
-
-def _may_guess(missed: ctypes.c_int32) -> bool:
-    return not (missed or recording.active)  # a graph cannot repeat a launch
-
-
-def _is_unwatched() -> bool:
-    """The checker and the profiler must see each access as it is written, and only once."""
-    return not watchers
-
-
-def _apartness(translation: Translation) -> tuple[Callable[..., bool], list[Path]]:
-    """The test that no array which the code writes overlaps another, and the arrays to give it."""
-    sources = (p.source for p in translation.parameters if p.role == "pointer")
-    only_read = [
-        path for path in sources if type(path) is tuple and path not in translation.written
-    ]
-    return partial(are_apart, len(translation.written)), [*translation.written, *only_read]
-
-
-def _tests(premises: Premises) -> list[Premise]:
-    """The test of the sizes remembers its answers, which costs less than working them out."""
-    parameters: dict[str, str] = {}  # the test's, by the operand that each is given
-
-    def name(measure: Measure) -> str:
-        path, axis = measure
-        operand = "extents" if path == LAUNCH else argument_at(path) + ".shape" * (axis >= 0)
-        parameter = parameters.setdefault(operand, f"size{len(parameters)}")
-        return f"int({parameter})" if axis < 0 else f"{parameter}[{axis}]"
-
-    if not (text := premises.text(name)):
-        return []
-    test = eval(f"lambda {', '.join(parameters.values())}: {text}", {})
-    return [Premise(lru_cache(maxsize=256)(test), ", ".join(parameters))]
 
 
 def result_dtype(
