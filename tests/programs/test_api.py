@@ -81,6 +81,31 @@ def test_an_opencl_fault_and_an_image_are_reported(run):
     assert done.returncode == 0
 
 
+def test_opencl_says_why_it_refuses_a_call(run):
+    source = """#include <CL/cl.h>
+        int main() {
+            cl_device_id device;
+            clGetDeviceIDs(0, CL_DEVICE_TYPE_GPU, 1, &device, 0);
+            cl_context context = clCreateContext(0, 1, &device, 0, 0, 0);
+            cl_command_queue queue = clCreateCommandQueue(context, device, 0, 0);
+            const char *text = "kernel void k(int n) {}";
+            cl_program program = clCreateProgramWithSource(context, 1, &text, 0, 0);
+            clBuildProgram(program, 0, 0, 0, 0, 0);
+            clCreateKernel(program, "misspelt", 0);
+            cl_kernel kernel = clCreateKernel(program, "k", 0);
+            size_t n = 100, group = 64;
+            clSetKernelArg(kernel, 0, sizeof n, &n);
+            clEnqueueNDRangeKernel(queue, kernel, 1, 0, &n, 0, 0, 0, 0);
+            clSetKernelArg(kernel, 0, sizeof(int), &n);
+            clEnqueueNDRangeKernel(queue, kernel, 1, 0, &n, &group, 0, 0, 0);
+            clEnqueueReadBuffer(queue, clCreateBuffer(context, 0, 4, 0, 0), 1, 0, 8, &n, 0, 0, 0);
+        }"""
+    lines = run("a.c", files={"a.c": source}).stderr.splitlines()
+    reasons = {10: "`misspelt`", 13: "4 bytes, not 8", 14: "`n`", 16: "multiple", 17: "byte 8"}
+    for line, (number, reason) in zip(lines, reasons.items(), strict=True):
+        assert f"a.c:{number}: " in line and reason in line
+
+
 @pytest.mark.parametrize("filler", [0, 1], ids=["null", "stale"])
 def test_every_function_survives_wrong_arguments(run, filler):
     """Numbers and handles are all `filler`. Pointers are null, or point to zeros."""

@@ -28,6 +28,10 @@ def main() -> None:
             _run_typer(command)
     except Error as error:
         sys.exit(f"lanewise: {error}")
+    except OSError as error:
+        if error.filename is None:
+            raise
+        sys.exit(f"lanewise: {error.filename}: {error.strerror}")
 
 
 def _run_typer(command: str) -> None:

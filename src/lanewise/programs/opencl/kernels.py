@@ -85,7 +85,9 @@ def clCreateKernel(handle: int, name: CData) -> int:
     program.built()
     require(name)
     symbol = ffi.string(name).decode(errors="replace")
-    require(symbol in program.signatures, "INVALID_KERNEL_NAME")
+    if symbol not in program.signatures:
+        why = f"the program has no `{symbol}`, but {', '.join(program.signatures) or 'no kernels'}"
+        raise refusal("kernel's name", why, "INVALID_KERNEL_NAME")
     return Kernel(program, symbol).handle
 
 
