@@ -81,11 +81,11 @@ def erf_far(centre: Real, end: Real, terms: tuple[int, int]) -> Fit:
     )
 
 
-def sinpi(bits: int, terms: tuple[int, int]) -> Fit:
+def sinpi(name: str, end: Real, bits: int, terms: tuple[int, int]) -> Fit:
     return Fit(
-        "sinpi",
+        name,
         "sin(pi x) = x (PI + p(x^2))",
-        (0, 1 / 16),
+        (0, end**2),
         terms,
         lambda z: mp.sinpi(sqrt(z)) / sqrt(z),
         lambda z: rounded(pi, bits),
@@ -154,8 +154,9 @@ FITS = [
     odd("sin_near", mp.sin, pi / 4 + 0.006, (3, 6)),
     even("cos", mp.cos, pi / 4 + 0.006, (4, 7)),
     even("x_cot", lambda x: x * mp.cot(x), pi / 4 + 0.006, (4, 9)),
-    sinpi(24, (4, 0)),
-    sinpi(53, (0, 7)),
+    sinpi("sinpi", 0.25, 24, (4, 0)),
+    sinpi("sinpi", 0.25, 53, (0, 7)),
+    sinpi("sinpi_wide", 0.5, 53, (0, 9)),
     even("cospi", mp.cospi, 0.25, (4, 7)),
     odd("atan", mp.atan, 1, (8, 20)),
     odd("asin", mp.asin, 0.5, (5, 12)),

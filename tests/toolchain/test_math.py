@@ -45,6 +45,11 @@ def remainder(x, y):
     return np.where(nearest == 0, np.copysign(0, x), nearest)
 
 
+def halves(y):
+    """The nearest multiple of one half, among which are the exponents that skip the logarithm."""
+    return np.rint(np.fmin(np.fmax(y, -9), 9) * 2) / 2
+
+
 def exponent(y):
     return np.nan_to_num(y * 64).clip(-4000, 4000).astype(int)
 
@@ -77,6 +82,12 @@ GROUPS = {
     ],
     "powers": [
         Case("pow(x, y)", np.power, (4, 2), (-200, 200)),
+        Case(
+            "pow(x, rint(fmin#(fmax#(y, -9), 9) * 2) / 2)",
+            lambda x, y: x ** halves(y),
+            (4, 2),
+            (-2.2, 4.2),
+        ),
         Case("sqrt(x)", lambda x: np.sqrt(x.astype(float)), (0, 0)),
         Case("rsqrt(x)", lambda x: 1 / np.sqrt(x), (2, 1)),
         Case("cbrt(x)", np.cbrt, (1, 1)),

@@ -311,6 +311,21 @@ FUNCTION double __lw_sinpi_poly(double x) {
     return p;
 }
 
+// sin(pi x) = x (PI + p(x^2)), within 2^-60.9
+FUNCTION double __lw_sinpi_wide_poly(double x) {
+    double p = 0x1.9ce7bf7a5a44dp-21;
+    double q = -0x1.6f77c29f46671p-16, z = x * x;
+    p = __builtin_elementwise_fma(p, z, 0x1.e8f352d5f694dp-12);
+    q = __builtin_elementwise_fma(q, z, -0x1.e3074db2432a1p-8);
+    p = __builtin_elementwise_fma(p, z, 0x1.50783484c1759p-4);
+    q = __builtin_elementwise_fma(q, z, -0x1.32d2cce6268e6p-1);
+    p = __builtin_elementwise_fma(p, x, q);
+    p = __builtin_elementwise_fma(p, x, 0x1.466bc6775aa52p+1);
+    p = __builtin_elementwise_fma(p, x, -0x1.4abbce625be52p+2);
+    p = __builtin_elementwise_fma(p, x, 0x1.18855f028340ap-53);
+    return p;
+}
+
 // cospi(x) = 1 + x^2 p(x^2), within 2^-30.9
 FUNCTION float __lw_cospi_poly(float x) {
     float p = 0x1.d62278p-3f;

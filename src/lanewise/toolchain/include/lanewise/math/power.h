@@ -28,9 +28,26 @@ FUNCTION real __lw_ordinary_power(real x, pair y) {
     return __lw_times_exp(1, product);
 }
 
+// Whether y is 3, 4, or a multiple of one half between -2 and 2, other than zero.
+FUNCTION bool __lw_is_plain_exponent(real y) {
+    if (!RARELY((BITS(y) & (BITS(1.5f) - BITS(1) - 1)) == 0)) return false;  // over two digits
+    return (y >= -2) & (y <= 4) & ((ABS(y) >= 1) | (ABS(y) == 0.5f));
+}
+
+// x^y for such an exponent. No path loses more than two roundings before its last.
+FUNCTION real __lw_plain_power(real x, real y) {
+    if (y >= 2) return x * x * (y == 2 ? 1 : y == 3 ? x : x * x);
+    real first = x, second = y == -2 ? x : 1;
+    if (RINT(y) != y) {
+        real base = x == -INF ? INF : x + 0;  // never minus zero
+        first = ABS(y) > 1 ? base : 1, second = SQRT(base);
+    }
+    return y > 0 ? first * second : 1 / first / second;
+}
+
 FUNCTION real __lw_pow(real x, real y) {
-    // The exponent is usually a constant, and then this test costs nothing.
-    if ((y == 2) | (y == 3)) return x * x * (y == 3 ? x : 1);
+    // The exponent is usually a constant, or the same in all lanes, and then this test is free.
+    if (__lw_is_plain_exponent(y)) return __lw_plain_power(x, y);
     real r = __lw_ordinary_power(x, __lw_pair(y, 0));
     if (RARELY(!(__lw_is_positive_normal(x) & (ABS(y) < 0x1p100f)))) {
         real a = ABS(x), extreme = (a > 1) == (y > 0) ? INF : 0;
@@ -60,7 +77,7 @@ FUNCTION real __lw_integer_power(real x, int n, pair y) {
 }
 
 FUNCTION real __lw_pown(real x, int n) {
-    if ((n == 2) | (n == 3)) return x * x * (n == 3 ? x : 1);
+    if (__lw_is_plain_exponent((real)n)) return __lw_plain_power(x, (real)n);
     real hi = n, r = __lw_integer_power(x, n, __lw_pair(hi, PICK((real)(n - (double)hi), 0)));
     return n == 0 ? 1 : r;
 }

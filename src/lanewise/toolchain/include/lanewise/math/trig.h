@@ -74,6 +74,22 @@ FUNCTION void __lw_sincospi(real x, real *sine, real *cosine) {
     *cosine = c + 0;  // never minus zero
 }
 
+#if IS_DOUBLE
+// A double may be off by 2 ulps, which lets one polynomial serve all of |r| <= 1 / 2.
+FUNCTION real __lw_sinpi_reduced(real r) {
+    return __lw_within(FMA(r, __LW_PI, r * __lw_sinpi_wide_poly(r * r)), -1, 1);
+}
+
+FUNCTION real __lw_sinpi(real x) {
+    real turn = FMA(RINT(0.5f * x), -2, x), a = ABS(turn);
+    real s = __lw_sinpi_reduced(__lw_at_most(a, 1 - a));
+    return COPYSIGN(s, s == 0 ? x : turn);
+}
+
+FUNCTION real __lw_cospi(real x) {
+    return __lw_sinpi_reduced(0.5f - ABS(FMA(RINT(0.5f * x), -2, x)));
+}
+#else
 FUNCTION real __lw_sinpi(real x) {
     real s, c;
     __lw_sincospi(x, &s, &c);
@@ -85,6 +101,7 @@ FUNCTION real __lw_cospi(real x) {
     __lw_sincospi(x, &s, &c);
     return c;
 }
+#endif
 
 // turns * pi + atan(q), for |q| <= 1.
 FUNCTION real __lw_atan_from(real turns, real q) {
