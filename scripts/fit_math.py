@@ -159,6 +159,7 @@ FITS = [
     sinpi("sinpi_wide", 0.5, 53, (0, 9)),
     even("cospi", mp.cospi, 0.25, (4, 7)),
     odd("atan", mp.atan, 1, (8, 20)),
+    odd("atan_near", mp.atan, 0.4143, (0, 11)),
     odd("asin", mp.asin, 0.5, (5, 12)),
     Fit("erf", "erf(x) = x + x p(x^2)", (0, 1), (7, 12), lambda z: mp.erf(sqrt(z)), sqrt, sqrt),
     erf_far(1, 4, (7, 0)),

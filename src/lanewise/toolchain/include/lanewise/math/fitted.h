@@ -386,6 +386,23 @@ FUNCTION double __lw_atan_poly(double x) {
     return p;
 }
 
+// atan_near(x) = x + x^3 p(x^2), within 2^-59.4
+FUNCTION double __lw_atan_near_poly(double x) {
+    double p = -0x1.2558bee04bb83p-6;
+    double q = 0x1.37cdeeda19f6cp-5, z = x * x;
+    p = __builtin_elementwise_fma(p, z, -0x1.9ccfd92ac5a2cp-5);
+    q = __builtin_elementwise_fma(q, z, 0x1.df0eb0745427dp-5);
+    p = __builtin_elementwise_fma(p, z, -0x1.10ebae667b04ep-4);
+    q = __builtin_elementwise_fma(q, z, 0x1.3b1118526643dp-4);
+    p = __builtin_elementwise_fma(p, z, -0x1.745cf8d27eaefp-4);
+    q = __builtin_elementwise_fma(q, z, 0x1.c71c70e5c70bbp-4);
+    p = __builtin_elementwise_fma(p, x, q);
+    p = __builtin_elementwise_fma(p, x, -0x1.24924922acd9dp-3);
+    p = __builtin_elementwise_fma(p, x, 0x1.999999999585fp-3);
+    p = __builtin_elementwise_fma(p, x, -0x1.555555555553dp-2);
+    return p;
+}
+
 // asin(x) = x + x^3 p(x^2), within 2^-27.6
 FUNCTION float __lw_asin_poly(float x) {
     float p = 0x1.5959d6p-5f;

@@ -113,10 +113,22 @@ FUNCTION real __lw_atan_from(real turns, real q) {
 #endif
 }
 
+#if IS_DOUBLE
+// Starting from 0, pi / 4 or pi / 2, whichever is nearest, halves the polynomial's length.
+FUNCTION real __lw_atan(real x) {
+    real a = ABS(x);
+    bool middle = a > __LW_SQRT2 - 1, far = a > __LW_SQRT2 + 1;
+    real q = (far ? -1 : middle ? a - 1 : a) / (far ? a : middle ? a + 1 : 1), z = q * q;
+    real turns = far ? 0.5f : middle ? 0.25f : 0;
+    real rest = FMA(q * z, __lw_atan_near_poly(z), turns * __LW_PI_LO);
+    return COPYSIGN(FMA(turns, __LW_PI, q + rest), x);
+}
+#else
 FUNCTION real __lw_atan(real x) {
     real a = ABS(x), inverse = -1 / a;
     return COPYSIGN(__lw_atan_from(a > 1 ? (real)0.5f : 0, a > 1 ? inverse : a), x);
 }
+#endif
 
 FUNCTION real __lw_atan2(real y, real x) {
     real a = ABS(x), b = ABS(y);
