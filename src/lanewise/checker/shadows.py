@@ -11,6 +11,7 @@ from lanewise.checker.memory import Allocation, Allocations
 from lanewise.checker.session import Code
 from lanewise.vectorizer import abi
 
+_HISTORY_WORDS = 7  # for each word of memory: three records of two words, and a chain's head
 _STAGGER = 24  # words after each plane, so that the planes use different cache sets
 
 
@@ -41,6 +42,7 @@ class Shadows:
             (a.start, a.start + a.size) for a in arguments if a.kind == "pointer"
         )
         self._histories: dict[int, Any] = {}
+        self._replaced: list[Any] = []  # histories that the C may still be using
         self.touched: set[Allocation] = set()
         # Memory that the kernel cannot write needs no history.
         stored = code.notes["stored"]
@@ -78,9 +80,9 @@ class Shadows:
             region.read_only = False
         elif written:
             words = (high - low) // 4 + _STAGGER
-            if len(self._histories.get(low, ())) != 7 * words:
-                self._histories[~len(self._histories)] = self._histories.get(low)  # may be in use
-                self._histories[low] = np.zeros(7 * words, np.uint32)
+            if len(self._histories.get(low, ())) != _HISTORY_WORDS * words:
+                self._replaced.append(self._histories.get(low))
+                self._histories[low] = np.zeros(_HISTORY_WORDS * words, np.uint32)
             region.history, region.words = self._histories[low].ctypes.data, words
             region.heads, region.read_only = region.history + 24 * words, False
 

@@ -23,6 +23,11 @@ class Handles(dict[int, T], Generic[T]):
         self[handle := next(_numbers)] = thing
         return handle
 
+    def check(self, *handles: int) -> None:
+        for handle in handles:
+            if handle not in self:
+                raise self._invalid()
+
     def remove(self, handle: int) -> T:
         thing = self[handle]
         del self[handle]

@@ -2,6 +2,8 @@
 
 import struct
 import time
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +24,18 @@ from lanewise.errors import OutOfMemory
 _ALIGNMENT = 512  # as on a GPU, where pitched rows rely on it
 
 pack_pointer = struct.Struct("3Q").pack  # the address, its allocation's start, and that one's size
+_LOCAL_ALIGNMENT = 128  # that of OpenCL's largest type
+_pack_local = struct.Struct("2Q").pack
+
+
+def pack_locals(sizes: Mapping[int, int], arguments: list[Any]) -> int:
+    """Lay out OpenCL's `__local` arguments, given by position, and return their total size."""
+    total = 0
+    for position, nbytes in sizes.items():
+        total += -total % _LOCAL_ALIGNMENT
+        arguments[position] = _pack_local(total, nbytes)
+        total += nbytes
+    return total
 
 
 class HostBuffer(OwnedBuffer):

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from lanewise.backends.cpu.library import Library
-from lanewise.backends.cpu.memory import HostBuffer
+from lanewise.backends.cpu.memory import HostBuffer, pack_locals
 from lanewise.backends.interface import (
     OPENCL_TYPES,
     Buffer,
@@ -22,9 +22,6 @@ from lanewise.backends.interface import (
 from lanewise.errors import CompileError, UnknownName
 from lanewise.toolchain import frontend, signatures
 from lanewise.vectorizer import llvm
-
-_LOCAL_ALIGNMENT = 128  # that of OpenCL's largest type
-_pack_local = struct.Struct("2Q").pack
 
 
 def translate(source: Source) -> str:
@@ -122,11 +119,8 @@ class CpuFunction(Function):
             return Launch(lambda *arguments: call(pack(*arguments)), entry.written)
 
         def run_with_locals(*given: Any) -> None:
-            arguments, total = list(given), 0
-            for i in local:
-                total += -total % _LOCAL_ALIGNMENT
-                arguments[i] = _pack_local(total, given[i])
-                total += given[i]
+            arguments = list(given)
+            total = pack_locals({i: given[i] for i in local}, arguments)
             entry.configure(grid, total, values)(pack(*arguments))
 
         return Launch(run_with_locals, entry.written)

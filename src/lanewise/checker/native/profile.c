@@ -65,8 +65,8 @@ void lw_profile_access(Context *c, u64 site, u32 lanes, u32 place, u32 row, u64 
     if (!lanes) return;
     int shared = cost->shared = addresses[__builtin_ctz(lanes)] - c->memory.start < c->memory.size;
     cost->requests++, cost->lanes += __builtin_popcount(lanes);
-    for (u32 rest = lanes, before = 0, step = 0; rest;
-         rest &= rest - 1) {  // lanes that keep the stride
+    // Count the lanes that keep the stride.
+    for (u32 rest = lanes, before = 0, step = 0; rest; rest &= rest - 1) {
         u32 here = addresses[__builtin_ctz(rest)];
         cost->steady += here - before == step, step = here - before, before = here;
     }

@@ -82,8 +82,10 @@ static u64 pack(u64 *bytes) {
     }
     u32 *number = recent_patterns + (u16)hash;
     for (u32 i = 0; i < 4; i++) differs |= patterns[*number][i] ^ pattern[i];
-    if (differs || *number >= pattern_count)
-        __builtin_memcpy(patterns[ *number = pattern_count++], pattern, sizeof pattern);
+    if (differs || *number >= pattern_count) {
+        *number = pattern_count++;
+        __builtin_memcpy(patterns[*number], pattern, sizeof pattern);
+    }
     return stamp | MIXED | *number;
 }
 

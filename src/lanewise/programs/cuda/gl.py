@@ -97,7 +97,7 @@ _by_name: Handles[_Buffer] = Handles(_invalid_handle)
 
 @_calling_opengl()
 def _set_mapped(resources: list[_Resource], mapped: bool, stream: int = 0) -> None:
-    streams[stream]
+    streams.check(stream)
     wrong = len(set(resources)) < len(resources) or any(r.mapped == mapped for r in resources)
     require(not wrong, "AlreadyMapped" if mapped else "NotMapped")
     for resource in resources:

@@ -169,7 +169,7 @@ def _check_hint(pointer: int, size: int, device: int = 0) -> None:
 
 @asynchronous
 def cudaMemPrefetchAsync(pointer: int, size: int, device: int, stream: int) -> None:
-    streams[stream]
+    streams.check(stream)
     _check_hint(pointer, size, device)
 
 
@@ -178,7 +178,7 @@ def cudaMemAdvise(pointer: int, size: int, advice: int, device: int) -> None:
 
 
 def cudaStreamAttachMemAsync(stream: int, pointer: int, size: int, flags: int) -> None:
-    streams[stream]
+    streams.check(stream)
     _check_hint(pointer, size)
 
 

@@ -97,7 +97,7 @@ def cudaStreamGetPriority(stream: int, priority: CData) -> None:
 
 
 def cudaStreamGetId(stream: int, number: CData) -> None:
-    streams[stream]
+    streams.check(stream)
     number[0] = stream or 1
 
 

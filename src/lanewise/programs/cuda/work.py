@@ -44,8 +44,7 @@ class Graph:
 
     def add(self, work: Work, after: Iterable[int]) -> int:
         node = Node(work, after)
-        for earlier in node.after:
-            nodes[earlier]
+        nodes.check(*node.after)
         self.members.append(nodes.add(node))
         return self.members[-1]
 

@@ -130,7 +130,7 @@ def _find(queue_handle: int, *handles: int) -> tuple[Queue, list[Buffer]]:
     return queue, buffers
 
 
-def _holding(buffers: list[Buffer], work: Callable[..., None], *arguments: object) -> None:
+def holding(buffers: list[Buffer], work: Callable[..., None], *arguments: object) -> None:
     """Does the work. Being passed the buffers keeps their memory until then."""
     work(*arguments)
 
@@ -157,7 +157,7 @@ def _transfer(
     sides = buffers[0].at(inner, extent), host
     reading = kind.startswith("READ")
     buffers[0].let_host(read=reading, write=not reading)
-    work = partial(_holding, buffers, memory.copy, *(sides[::-1] if reading else sides), extent)
+    work = partial(holding, buffers, memory.copy, *(sides[::-1] if reading else sides), extent)
     enqueue(queue, kind, work, events, blocking)
 
 
@@ -216,7 +216,7 @@ def _copy(
     queue, buffers = _find(*handles)
     source, target = buffers[0].at(source, extent), buffers[1].at(target, extent)
     require(not _overlap(source, target, extent), "MEM_COPY_OVERLAP")
-    enqueue(queue, kind, partial(_holding, buffers, memory.copy, target, source, extent), events)
+    enqueue(queue, kind, partial(holding, buffers, memory.copy, target, source, extent), events)
 
 
 def clEnqueueCopyBuffer(
@@ -240,7 +240,7 @@ def clEnqueueFillBuffer(
     require(pattern and pattern_size <= 128 and pattern_size.bit_count() == 1)
     require(offset % pattern_size == size % pattern_size == 0)
     where = buffers[0].at(Box(offset), Extent(size)), Extent(size)
-    work = partial(_holding, buffers, memory.fill, *where, read(pattern, pattern_size))
+    work = partial(holding, buffers, memory.fill, *where, read(pattern, pattern_size))
     enqueue(queue, "FILL_BUFFER", work, events)
 
 

@@ -2,15 +2,15 @@
 
 import math
 import operator
-import struct
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from lanewise.backends.cpu.memory import pack_locals
 from lanewise.backends.interface import Dim3
 from lanewise.programs import clock
 from lanewise.programs.declarations import C, CData, ffi, give, read
-from lanewise.programs.opencl.buffers import Buffer
+from lanewise.programs.opencl.buffers import Buffer, holding
 from lanewise.programs.opencl.errors import refusal, require
 from lanewise.programs.opencl.objects import Object, answer, text, uint, words
 from lanewise.programs.opencl.platform import DEVICE, LIMITS
@@ -19,7 +19,6 @@ from lanewise.programs.opencl.queues import Queue, enqueue
 
 _USUAL_GROUP = 256
 _MAX_SHAPES = 512  # remembered for each kernel
-_LOCAL_ALIGNMENT = 128
 
 
 class Kernel(Object, invalid="KERNEL"):
@@ -39,10 +38,8 @@ class Kernel(Object, invalid="KERNEL"):
         self.program.kernels -= 1
 
     def set_local(self, index: int, size: int) -> None:
-        self.locals[index], self.local_bytes = size, 0
-        for each, nbytes in self.locals.items():
-            offset = -(-self.local_bytes // _LOCAL_ALIGNMENT) * _LOCAL_ALIGNMENT
-            self.packed[each], self.local_bytes = struct.pack("QQ", offset, nbytes), offset + nbytes
+        self.locals[index] = size
+        self.local_bytes = pack_locals(self.locals, self.packed)
 
     def configure(
         self, offset: Dim3, size: Dim3, given: Dim3 | None, dimensions: int
@@ -178,11 +175,6 @@ def _three(values: CData, dimensions: int, filler: int) -> Dim3:
     return x, y, z
 
 
-def _run(run: Callable[[bytes], None], packed: bytes, buffers: object) -> None:
-    """Being passed the buffers keeps their memory until the launch."""
-    run(packed)
-
-
 def _launch(
     kind: str,
     queue_handle: int,
@@ -212,7 +204,7 @@ def _launch(
             kernel.runs.clear()
         run = kernel.runs[key] = kernel.configure(*shape)
     packed = b"".join(filter(None, kernel.packed))
-    enqueue(queue, kind, partial(_run, run, packed, [*kernel.buffers.values()]), events)
+    enqueue(queue, kind, partial(holding, [*kernel.buffers.values()], run, packed), events)
 
 
 clEnqueueNDRangeKernel = partial(_launch, "NDRANGE_KERNEL")

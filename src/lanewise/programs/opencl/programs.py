@@ -37,13 +37,13 @@ class Program(Object, invalid="PROGRAM"):
         self.signatures: dict[str, Signature] = {}
         self.kernels = 0
 
-    def make(self, kind: str, failure: str, translate: Callable[[], tuple[str, str]]) -> None:
+    def make(self, kind: str, failure: str, build: Callable[[], tuple[str, str]]) -> None:
         """Replaces the IR and the log. A build that fails leaves its errors in the log."""
         require(not self.kernels, "INVALID_OPERATION")
         self.library, self.signatures = None, {}
         try:
             with clock.stopped():
-                self.ir, self.log = translate()
+                self.ir, self.log = build()
                 if kind == "EXECUTABLE":
                     self.library = Library(self.ir)
                     self.library.texts[_SOURCE_NAME] = (self.source or b"").decode(errors="replace")
@@ -153,10 +153,10 @@ def clBuildProgram(
     program.options = _string(options)
     chosen, source = _split(program.options, "INVALID_BUILD_OPTIONS"), program.source
 
-    def translate() -> tuple[str, str]:
+    def build() -> tuple[str, str]:
         return (program.ir, "") if source is None else _compile(source, chosen)
 
-    _finish(program, notify, data, "EXECUTABLE", "BUILD_PROGRAM_FAILURE", translate)
+    _finish(program, notify, data, "EXECUTABLE", "BUILD_PROGRAM_FAILURE", build)
 
 
 def clCompileProgram(handle: int, count: int, devices: CData, options: CData, *rest: Any) -> None:
