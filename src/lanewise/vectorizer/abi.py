@@ -139,6 +139,7 @@ class Description(NamedTuple):
     prints: bool
     wishes: list[tuple[int, int]]  # see wishes.py
     improves: bool  # a hot kernel would be unrolled or optimized further
+    promising: bool  # those two are likely to help
     rivals: list[tuple[Layout, bool]]  # other layouts to race, and whether each is likely to win
     counts: dict[str, int]
     notes: Any = None  # a tool's own

@@ -66,6 +66,7 @@ class Plan(NamedTuple):
             self.layout.lanes == 1
             or self.lanewise > 0.1 * self.cycles
             or self.doubtful
+            or any(loop.parent for region in self.regions for loop in region.flow.loops)
             or any(region.frequency > 1 for region in self.regions)  # a loop with a barrier
             or any(inst.op == "local" for region in self.regions for inst in region.flow.home)
         )

@@ -95,7 +95,8 @@ class Divergence:
         patterns = {each.offsets for each in seen if each.offsets}
         if not is_integer(phi.type) or any(each.varying for each in seen) or len(patterns) > 1:
             return VARYING
-        return lane_guess(patterns.pop()) if patterns else VARYING
+        guessed = patterns or any(each.depth for each in seen)
+        return lane_guess(patterns.pop() if patterns else ()) if guessed else VARYING
 
     def _shape(self, inst: Instruction) -> Shape:
         op = inst.op

@@ -35,15 +35,19 @@ def _fuse(function: str) -> str:
         for found in operations
         if found[2] == "fmul" and mentions[found[1]] == summed[found[1]] + 1
     }
+    places = {name: place for place, name in enumerate(products)}
 
     def rewrite(found: re.Match[str]) -> str:
         result, op, kind, left, right, rest = found.groups()
         if op == "fmul" or not (left in products or right in products):
             return found[0]
-        terms = [*products[left], right] if left in products else [*products[right], left]
+        first = left in products
+        if first and right in products and summed[left] > 1:  # all its sums must choose alike
+            first = places[left] <= places[right]
+        terms = [*products[left], right] if first else [*products[right], left]
         negation = ""
         if op == "fsub":
-            at, name = 2 if left in products else 0, f"%minus.{result[1:]}"
+            at, name = 2 if first else 0, f"%minus.{result[1:]}"
             negation, terms[at] = f"  {name} = fneg {kind} {terms[at]}{rest}\n", name
         listed = ", ".join(f"{kind} {term}" for term in terms)
         return f"{negation}  {result} = call {kind} @llvm.fma({listed}){rest}"

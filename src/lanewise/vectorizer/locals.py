@@ -18,8 +18,10 @@ Uses = dict[Value, list[tuple[Instruction, int]]]
 def interleave_locals(function: Function) -> None:
     arrays = [inst for inst in function.instructions() if inst.op == "local"]
     if (total := sum(array.numbers[0] for array in arrays)) > abi.LOCAL_LIMIT:
+        where = next((inst.location for inst in function.instructions() if inst.location), None)
+        place = f"{where.file}:{where.line}: " if where else ""
         raise CompileError(
-            f"{function.name} has {total} bytes of local arrays; the limit is {abi.LOCAL_LIMIT}"
+            f"{place}a thread has {total} bytes of local arrays; the limit is {abi.LOCAL_LIMIT}"
         )
     uses: Uses = {}
     for inst in function.instructions() if arrays else ():
@@ -29,7 +31,8 @@ def interleave_locals(function: Function) -> None:
     for number, array in enumerate(arrays):
         array.numbers += (number,)  # copies of the instruction name the same array
         if array not in seen:
-            family = list(closure([array], lambda value: _relatives(value, uses)))
+            first: Value = array
+            family = list(closure([first], lambda value: _relatives(value, uses)))
             seen.update(family)
             _interleave(function, family, uses)
 

@@ -137,9 +137,9 @@ class Compilation:
             dynamic_start=variables.shared_offsets(module)[1],
             stack_bytes=unit.stack_bytes,
             prints=prints,
-            wishes=self.wishes if self.improvable else [],
-            improves=unit.hurried
-            or (self.improvable and bool(short_loops(module.functions[request.kernel], hot=True))),
+            wishes=self.wishes,
+            improves=unit.hurried or bool(short_loops(module.functions[request.kernel], hot=True)),
+            promising=unit.hurried or self.improvable,
             rivals=[] if reason else self.rivals,
             counts=dict(+unit.counts),
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
+from lanewise.ir.types import is_integer
 from lanewise.vectorizer import layout as layouts
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.costs import Plan, block_weights, estimate
@@ -16,6 +17,7 @@ from lanewise.vectorizer.target import Target
 
 _LONGEST_ACCESS = {Pattern.CONTIGUOUS: 4, Pattern.SHUFFLED: 16}  # registers
 _CROWDED = 48  # live registers' worth of values, past which spills cost more than latency does
+_MOST_SUMS = 28  # registers; a running sum that is spilled costs a load and a store for each term
 _LARGEST = 2500  # vector instructions, past which compiling takes too long
 
 
@@ -126,9 +128,9 @@ def _too_long(plan: Plan, target: Target) -> bool:
         for block, live in live_registers(shapes, plan.layout, target).items():
             share = weights[block] * region.frequency * len(block.body)
             work += share
-            phis = (phi for phi in block.phis if shapes[phi].varying)
+            phis = (p for p in block.phis if shapes[p].varying and not is_integer(p.type))
             carried = sum(registers(phi.type, plan.layout, target) for phi in phis)
-            crowded += share * (live > _CROWDED or carried > 28)
+            crowded += share * (live > _CROWDED or carried > _MOST_SUMS)
         for inst in region.flow.home:
             size += shapes[inst].varying * registers(inst.type, plan.layout, target)
             if inst.op in ops.ACCESSES and (

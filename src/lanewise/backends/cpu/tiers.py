@@ -22,7 +22,7 @@ SMALL = 64
 _BRIEF = 50_000  # nanoseconds; on a shorter launch, even looking at the arguments would show
 _PATIENCE = 600  # nanoseconds of running for each byte of code, about a sixth of a compile
 _OVERHEAD = 4000  # bytes of code that take as long to compile as a kernel with none
-_LONG_SHOT = 64  # times as much patience, for a layout that is not expected to win
+_LONG_SHOT = 64  # times as much patience, for a variant that is not expected to win
 _TURNS = 3  # the first is cold, and a program may alternate between two kinds of launch
 
 
@@ -90,8 +90,9 @@ class Tiers:
         if (contest := self.contests.get(key)) is None:
             changes = _rivals(self.about)
             if key or self.about.improves:  # after the race between one lane and many
-                changes.insert(self.about.layout.lanes == 1, (Variant(key), 1))
-            contest = Contest(changes)
+                patience = 1 if self.about.promising else _LONG_SHOT
+                changes.insert(self.about.layout.lanes == 1, (Variant(key), patience))
+            contest = Contest(sorted(changes, key=lambda change: change[1]))
             if len(self.contests) < 1024:
                 self.contests[key] = contest
         return contest

@@ -181,10 +181,8 @@ class Access:
         lanes = self.lanes
         if self.safe or lanes.mask == lanes.mask.constant(1):
             return False
-        inputs = closure(
-            [self.offset], lambda v: ((i := defined_by(v, *ops.ARITHMETIC)) and i.operands) or ()
-        )
-        return self.shared or not any(defined_by(value, "block") for value in inputs)
+        inputs = closure([self.offset], lambda v: v.operands if isinstance(v, Instruction) else ())
+        return self.shared or not any(defined_by(value, "block", "load") for value in inputs)
 
     @property
     def doubtful(self) -> bool:
@@ -202,8 +200,8 @@ class Access:
         )
         return any(shapes[value].test in (Test.QUOTIENT, Test.LANES) for value in guesses)
 
-    def fits_where_running(self) -> Reg:
-        """Like `fits`, for code that idle lanes outside the array do not harm.
+    def fits_where_running(self, usual: Reg) -> Reg:
+        """Widens `usual`, the outcome of `fits`, for code whose idle lanes may be outside.
 
         A row that is far outside is moved to just outside.
         """
@@ -220,7 +218,7 @@ class Access:
             clear = w.binary("xor", w.any(w.both(lanes.mask, outside)), 1)
             return [w.both(guard(lanes, self.offset), clear), *near]
 
-        fits, *rows = w.choose(self.fits(), lambda: [TRUE, *firsts], at_an_edge, hint="")
+        fits, *rows = w.choose(usual, lambda: [TRUE, *firsts], at_an_edge, hint="")
         self.hoisted = lambda row: rows[row % len(rows)]
         return fits
 

@@ -14,7 +14,7 @@ from lanewise.vectorizer.emit.records import load_records, separate
 from lanewise.vectorizer.emit.scattered import load_scattered
 from lanewise.vectorizer.emit.tables import load_from_table
 from lanewise.vectorizer.emit.tiles import load_walking
-from lanewise.vectorizer.emit.writer import LIKELY, Reg, constant
+from lanewise.vectorizer.emit.writer import FALSE, LIKELY, Reg, constant
 from lanewise.vectorizer.patterns import Pattern
 
 
@@ -39,12 +39,13 @@ def load(lanes: Lanes, inst: Instruction) -> None:
     else:
         if pattern is not Pattern.SPACED:
             prefetch(access)
-        masks = pattern is Pattern.CONTIGUOUS and lanes.unit.target.masks(access.step)
-        lenient = access.strays and (access.shared or (masks and access.count == 1))
-        fits = access.fits_where_running() if lenient else access.fits()
-        wide = partial(_load_masked if lenient and not access.shared else _load_wide, access)
-        results = list(w.choose(fits, wide, *_otherwise(access)))
+        results = list(w.choose(_fits(access), partial(_load_wide, access), *_otherwise(access)))
     lanes.define(inst, [[result] for result in results])
+
+
+def _fits(access: Access) -> Reg:
+    fits = access.fits()
+    return access.fits_where_running(fits) if access.shared and access.strays else fits
 
 
 def _otherwise(access: Access) -> tuple[Callable[[], list[Reg]], str]:
@@ -53,6 +54,9 @@ def _otherwise(access: Access) -> tuple[Callable[[], list[Reg]], str]:
     if access.doubtful and unit.target.gathers(4) and access.count == 1 and unit.spare_gathers:
         unit.spare_gathers -= 1
         return partial(load_scattered, access), ""
+    maskable = access.pattern is Pattern.CONTIGUOUS and unit.target.masks(access.step)
+    if maskable and access.count == 1 and not access.shared and access.strays:
+        return partial(_load_masked, access), LIKELY
     return lambda: access.slowly([]), LIKELY
 
 
@@ -71,7 +75,7 @@ def _load_rows(access: Access) -> None:
     def by_element(scalars: Sequence[Reg]) -> list[Sequence[Reg]]:
         return [scalars[at : at + len(rows)] for at in range(0, len(scalars), len(rows))]
 
-    fits = access.fits_where_running() if access.strays and access.shared else access.fits()
+    fits = _fits(access)
     if access.shape.proved:
         found = w.choose(
             fits,
@@ -89,12 +93,17 @@ def _load_rows(access: Access) -> None:
 
 
 def _load_masked(access: Access) -> list[Reg]:
+    """Only for rows that leave the array: masked loads do not train the hardware's prefetchers."""
     w, idle = access.w, constant(access.element, 0, access.lanes.length)
-    calls = (
-        f"call {idle.type} @llvm.masked.load({access.row(number)}, {active}, {idle})"
-        for number, active in enumerate(w.cut(access.lanes.mask, idle.lanes))
-    )
-    return [w.concatenate([w.new(idle.element, idle.lanes, call) for call in calls])]
+
+    def masked() -> list[Reg]:
+        calls = (
+            f"call {idle.type} @llvm.masked.load({access.row(number)}, {active}, {idle})"
+            for number, active in enumerate(w.cut(access.lanes.mask, idle.lanes))
+        )
+        return [w.concatenate([w.new(idle.element, idle.lanes, call) for call in calls])]
+
+    return list(w.choose(access.fits_where_running(FALSE), masked, lambda: access.slowly([])))
 
 
 def _load_wide(access: Access) -> list[Reg]:

@@ -117,7 +117,7 @@ def load_scattered(access: Access) -> list[Reg]:
         return visit(access, 4, partial(_parts_of_words, access))
 
     def load(places: Places) -> list[Reg]:
-        if access.pattern is Pattern.NEARBY and places.scale == step:
+        if access.pattern is Pattern.NEARBY:
             return _from_windows(access, places)
         if access.count > 1 and step >= 4:
             return load_records(lanes, element, access.count, _addresses(lanes, places))
@@ -172,11 +172,11 @@ def _gather(lanes: Lanes, element: str, places: Places) -> Reg:
 def _from_windows(access: Access, places: Places) -> list[Reg]:
     """If each 16 lanes stay within a few words of the first of them, permute those words."""
     lanes, w, step = access.lanes, access.w, access.step
-    index, span = w.freeze(places.indices), _WINDOW * 4 // step
+    index, near = w.freeze(places.indices), (4 * _WINDOW - step) // places.scale
     pieces = w.cut(index, 16)
     firsts = [w.resize(w.extract(piece, 0), "i64") for piece in pieces]
     steps = [w.binary("sub", piece, w.shuffle(piece, [0] * 16)) for piece in pieces]
-    far = w.both(lanes.mask, w.compare("uge", w.concatenate(steps), span))
+    far = w.both(lanes.mask, w.compare("ne", w.binary("and", w.concatenate(steps), ~near), 0))
     starts = [places.at(w, first) for first in firsts]
     end = access.limit(lanes.first(access.size), 4 * _WINDOW)
     origin = w.convert("ptrtoint", access.base(), "i64")
@@ -188,14 +188,14 @@ def _from_windows(access: Access, places: Places) -> list[Reg]:
     def permuted() -> list[Reg]:
         found = []
         for at, distances in zip(starts, steps, strict=True):
-            distances = w.binary("mul", w.resize(distances, "i32"), step)
+            distances = w.binary("mul", w.resize(distances, "i32"), places.scale)
             words = permute(lanes, w.load("i32", _WINDOW, at), w.binary("lshr", distances, 2))
             found.append(w.binary("lshr", words, w.binary("shl", w.binary("and", distances, 3), 3)))
         narrow = w.resize(w.concatenate(found), f"i{8 * step}")
         return [w.convert("bitcast", narrow, access.element)]
 
-    near = w.both(w.binary("xor", w.any(far), 1), *inside)
-    return list(w.choose(near, permuted, lambda: [_gather(lanes, access.element, places)], ""))
+    close = w.both(w.binary("xor", w.any(far), 1), *inside)
+    return list(w.choose(close, permuted, lambda: [_gather(lanes, access.element, places)], ""))
 
 
 def store_scattered(access: Access, values: Sequence[Reg]) -> None:

@@ -31,7 +31,8 @@ def store(lanes: Lanes, inst: Instruction) -> None:
     values = [lanes.vector(value) for value in inst.operands[3:]]
     if pattern is Pattern.ACROSS:
         at = access.across()
-        w.store(w.select(lanes.mask, values[0], w.load(access.element, lanes.count, at)), at)
+        old = w.freeze(w.load(access.element, lanes.count, at))  # or LLVM makes a masked store
+        w.store(w.select(lanes.mask, values[0], old), at)
     elif pattern is Pattern.SCATTERED:
         store_scattered(access, values)
     else:
@@ -42,9 +43,15 @@ def _store_rows(access: Access, values: list[Reg]) -> None:
     lanes, w, target = access.lanes, access.w, access.lanes.unit.target
     spaced, everyone = access.pattern is Pattern.SPACED, lanes.mask.constant(1)
     masks = not spaced and target.masks(access.step) and not _overlaps(access)
-    always_masked = access.pattern is Pattern.CONTIGUOUS and target.vector_bits == 512  # no slower
-
-    blends = access.shared and not (always_masked or access.volatile or _overlaps(access))
+    # A masked store is as quick as any with AVX-512, but a load that follows it soon must wait.
+    reread = (
+        "streams" not in access.inst.flags
+        and lanes.shapes.flow.home[access.inst] in lanes.shapes.flow.loop_of
+    )
+    always_masked = (
+        access.pattern is Pattern.CONTIGUOUS and target.vector_bits == 512 and not reread
+    )
+    blends = access.shared and not (access.volatile or _overlaps(access))
     blends = blends and not (masks and target.vector_bits == 512)
 
     def wide(mask: Reg, *, streaming: bool = False) -> Callable[[], list[Reg]]:
@@ -63,7 +70,7 @@ def _store_rows(access: Access, values: list[Reg]) -> None:
         return w.choose(bypass, wide(everyone, streaming=True), cached, hint="")
 
     if masks or blends:
-        fits = access.fits_where_running() if access.strays else access.fits()
+        fits = access.fits_where_running(access.fits()) if access.strays else access.fits()
     else:
         fits = w.both(access.fits(), w.all(lanes.mask))
     w.choose(fits, inside, lambda: access.slowly(values))
@@ -149,7 +156,8 @@ def _blended(access: Access, row: int, columns: list[Reg], active: Reg) -> list[
 
     def blend() -> list[Reg]:
         return [
-            w.select(active, *pair) for pair in zip(columns, load_row(access, row), strict=True)
+            w.select(active, new, w.freeze(old))
+            for new, old in zip(columns, load_row(access, row), strict=True)
         ]
 
     return list(w.choose(w.all(active), lambda: columns, blend, hint=""))

@@ -138,8 +138,8 @@ class Writer:
         hint: str = LIKELY,
     ) -> Sequence[Reg]:
         """The results of `usual` if `condition` holds, else those of `rare`."""
-        if condition == TRUE:
-            return usual()
+        if condition in (TRUE, FALSE):
+            return usual() if condition == TRUE else rare()
         labels, after, ends = (self.label(), self.label()), self.label(), []
         self.branch(condition, *labels, hint)
         for label, arm in zip(labels, (usual, rare), strict=True):

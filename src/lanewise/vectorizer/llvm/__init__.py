@@ -54,7 +54,7 @@ class _Worker:
             pass
 
     def explain(self) -> None:
-        """Raise the reason why the process ended, unless it had only been idle for too long."""
+        """Raise the reason why the process ended, unless it had only been idle or busy for long."""
         assert self.process.stderr
         log = self.process.stderr.read().decode(errors="replace").strip()
         status = self.process.wait()

@@ -20,6 +20,7 @@ sys.path += sys.argv[1:2]
 import llvmlite.binding as llvm
 
 _INLINE_THRESHOLD = 20_000
+_MOST_JOBS = 2000  # llvmlite leaks a little on each
 _OPTIONS = (
     "--disable-auto-upgrade-debug-info",  # or parsing verifies the module, and may abort
     "--enable-pre=false",  # it merges copies of an index in a phi, which hides the index's shape
@@ -112,8 +113,13 @@ def main() -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     os.set_blocking(2, False)  # nobody reads it until we have ended
     jobs, answers = sys.stdin.buffer, sys.stdout.buffer
-    while select.select([jobs], [], [], float(sys.argv[2]))[0] and jobs.peek():  # type: ignore[union-attr]
-        seconds, function, arguments = pickle.load(jobs)
+    for _ in range(_MOST_JOBS):
+        if not select.select([jobs], [], [], float(sys.argv[2]))[0]:
+            return
+        try:
+            seconds, function, arguments = pickle.load(jobs)
+        except EOFError:
+            return
         signal.alarm(seconds)  # it ends this process even if the caller has been killed
         try:
             answer = globals()[function](*arguments)
