@@ -68,16 +68,17 @@ def _update(access: Access, *, used: bool, private: bool) -> list[Reg]:
     values = [lanes.either(value) for value in inst.operands[3:]]
     results = [access.element] if used else []
 
-    def in_turn(at: Reg, plain: bool) -> list[Reg]:
+    def in_turn(place: Reg, *, plain: bool) -> list[Reg]:
+        """`place` is one address, or the lanes' indices."""
+
         def one(_: Reg, scalars: list[Reg]) -> list[Reg]:
-            return [(_plain if plain else _locked)(w, kind, scalars[0], scalars[1:])][
-                : len(results)
-            ]
+            at = places.at(w, scalars[0]) if places else scalars[0]
+            return [(_plain if plain else _locked)(w, kind, at, scalars[1:])][:used]
 
-        return lanes.each_lane([at, *values], results, one, brief=plain)
+        return lanes.each_lane([place, *values], results, one, brief=plain)
 
-    if at.lanes:
-        found = in_turn(at, update is _plain)
+    if places:
+        found = in_turn(places.indices, plain=private)
     elif not used and (total := _combined(lanes, inst)):
         update(w, kind, at, [total])
         found = []

@@ -95,7 +95,8 @@ FUNCTION real __lw_rsqrt(real x) {
     if (RARELY(BITS(x) - BITS(0x1p-120f) > BITS(0x1p120f) - BITS(0x1p-120f))) y = 1 / SQRT(x);
     return y;
 #else
-    real e = FMA(-x * y, y, 1), better = FMA(0.5f * y, e, y);
+    real halved = REAL(BITS(y) - (1 << 23));  // spares the multipliers; y is never denormal
+    real e = FMA(-x * y, y, 1), better = FMA(halved, e, y);
     return e == e ? better : y;
 #endif
 }
