@@ -134,3 +134,64 @@ KERNEL halo(const float *a, float *c, int n) {
 
 // block 256: table load 1, scattered 0
 KERNEL palette(const unsigned char *a, const float *colours, float *c) { c[X] = colours[a[X]]; }
+
+// block 64 4: bounds check 1
+KERNEL a_nest_is_checked_once(const float *a, const float *weights, float *c, int n, int r) {
+    float sum = 0;
+    for (int j = -r; j <= r; j++)
+        for (int i = -r; i <= r; i++)
+            sum += weights[(j + r) * n + i + r] * a[(Y + j) * n + min(X + i, n - 1)];
+    c[Y * n + X] = sum;
+}
+
+// block 128: row 1, bounds check 3
+KERNEL sparse_row(const int *starts, const int *columns, const float *a, const float *x, float *y) {
+    float sum = 0;
+    for (int k = starts[X]; k < starts[X + 1]; k++) sum += a[k] * x[columns[k]];
+    y[X] = sum;
+}
+
+// block 128: row 64
+KERNEL tree_walk(const int *children, const float *keys, float *c) {
+    int node = 0;
+    while (children[2 * node]) node = children[2 * node + (keys[node] < c[X])];
+    c[X] = node;
+}
+
+// block 256: nearby load 1, scattered 0
+KERNEL resized(const float *a, float *c, float step) { c[X] = a[(int)(X * step)]; }
+
+// block 256: scattered load 1
+KERNEL gathered_record(const int *at, const float4 *a, float *c) {
+    float4 v = a[at[X]];
+    c[X] = v.x * v.y + v.z * v.w;
+}
+
+// block 64: scattered 0
+KERNEL swapped_local_arrays(const float *a, float *c, int n) {
+    float one[33] = {}, two[33] = {}, *last = one, *next = two;
+    for (int i = 0; i < n; i++) {
+        for (int j = 1; j < n; j++) next[j] = fminf(last[j], next[j - 1]) + a[X + j];
+        float *was = last;
+        last = next, next = was;
+    }
+    c[X] = last[n];
+}
+
+// block 256: row 8, contiguous load 1, scattered load 0
+KERNEL eight_threads_for_each_row(const int *rows, const float *a, float *c, int n) {
+    float sum = 0;
+    for (int k = threadIdx.x % 8; k < n; k += 8) sum += a[rows[X / 8] * n + k];
+    c[X] = sum + __shfl_down_sync(~0u, sum, 4, 8);
+}
+
+// block 16 16: scattered 0, table 0
+KERNEL index_is_used_in_and_after_a_branch(const float *a, float *c, int n) {
+    __shared__ float tile[16][16];
+    if (X < n) tile[threadIdx.y][threadIdx.x] = a[X];
+    __syncthreads();
+    c[Y * n + X] = tile[threadIdx.y][threadIdx.x] + tile[n][threadIdx.x];
+}
+
+// block 256: shuffled store 1
+KERNEL mask_with_gaps(const int *a, int *c) { if (a[X]) c[X + (X & ~3)] = 1; }

@@ -7,7 +7,9 @@ import pytest
 
 from lanewise.backends.cpu import tiers
 from lanewise.backends.cpu.library import Library
+from lanewise.backends.cpu.tiers import Contest, Variant
 from lanewise.toolchain.frontend import compile_to_ir
+from lanewise.vectorizer.layout import single, tiled
 
 SOURCE = """
 struct Shape { long long count; int dims; };
@@ -57,3 +59,35 @@ def test_block_shapes_agree_to_the_last_bit(ir):
         for block in (1, 20, 256)
     )
     assert all(np.array_equal(first, other) for other in others)
+
+
+def test_layouts_agree_on_an_estimated_root(cpu):
+    source = """extern "C" __global__ void k(const float *x, float *out, long long, int) {
+        out[threadIdx.x] = rsqrtf(x[threadIdx.x]) + rsqrtf(x[blockIdx.x + 1]);
+    }"""
+    block, x = (256, 1, 1), np.random.default_rng(2).random((256, 1), np.float32)
+    entry = Library(compile_to_ir(source, "k.cu").ir).entry("k", block)
+    first, *others = (
+        run(entry._vary(Variant(layout=layout)).configure((1, 1, 1)), x, 0)
+        for layout in (None, single(block), tiled(block, 0, 8, 8))
+    )
+    assert all(np.array_equal(first, other) for other in others)
+
+
+@pytest.mark.parametrize(
+    ("before", "challenger", "after", "wins"),
+    [
+        (10, 5, None, True),
+        (10, 11, None, False),
+        (10, 8, 10, True),
+        (10, 8, 7, False),  # the work was only shrinking
+    ],
+)
+def test_a_layout_must_beat_the_champion_on_both_sides(before, challenger, after, wins):
+    rival = Variant(layout=single((64, 1, 1)))
+    contest = Contest([(rival, 1)])
+    contest.record(before)
+    contest.challenge()
+    while contest.challenger:
+        contest.record(challenger if contest.turn == rival else after)
+    assert contest.turn == contest.champion == (rival if wins else Variant())

@@ -136,3 +136,43 @@ def test_division_by_zero_does_not_end_the_process(cuda_c_device):
     body = """int zero = out[i] + 1, lowest = (zero - 1) << 31;
         out[i] = t & 1 ? t / zero + t % zero : lowest / (zero - 1);"""
     assert each_thread(body, 40)[::2] == [-(2**31)] * 20
+
+
+NESTS = {
+    "last trip": "for (int k = 0; k < n; k++) sum += a[t + k];",
+    "first trip": "for (int k = n - 1; k >= 0; k--) sum += a[t + k];",
+    "before the start": "for (int k = 0; k < n; k++) sum += a[t + 36 - k];",
+    "inner loop": "for (int j = 0; j < n - 30; j++) for (int k = 0; k < 3 - n % 2; k++)"
+    " sum += a[t + 5 * j + k];",
+    "wraps back inside": "for (int k = 0; k < n - 33; k++) sum += a[t + k * ((n - 37) << 30)];",
+    "uneven trips": "for (int k = t; k < 63 + n; k += 64) sum += a[k];",
+}
+
+
+@pytest.mark.parametrize("kind", NESTS)
+def test_a_loop_that_is_checked_ahead_still_faults(cpu, kind):
+    """With n = 37 each stays just inside, and with 38 it does not."""
+    source = f"""__global__ void k(const int *a, int *out, int n) {{
+        int t = threadIdx.x, sum = 0; {NESTS[kind]} out[t] = sum; }}"""
+    launch, a, out = kernel(source)[1, 64], np.ones(100, np.int32), np.zeros(64, np.int32)
+    launch(a, out, 37)
+    assert out.all()
+    with pytest.raises(IndexError, match="argument 1, which has 400 bytes"):
+        launch(a, out, 38)
+
+
+def test_idle_lanes_may_lie_outside_but_running_ones_may_not(cpu):
+    source = """__global__ void k(const int *a, int *out, unsigned back, unsigned first) {
+        __shared__ int cells[64];
+        unsigned t = threadIdx.x;
+        if (t < 10) cells[t + 54] = a[t];
+        __syncthreads();
+        if (t >= first) out[t] = cells[t - back + 54];
+    }"""
+    launch, a, out = kernel(source)[1, 64], np.arange(10, dtype="i4"), np.zeros(64, "i4")
+    launch(a, out, 54, 54)
+    assert out[54:].tolist() == a.tolist()
+    with pytest.raises(IndexError, match="at byte 256 of shared array cells"):
+        launch(a, out, 53, 54)
+    with pytest.raises(IndexError, match="at byte 36 of argument 1"):
+        launch(a[:9].copy(), out, 54, 54)

@@ -17,6 +17,7 @@ ENDLESS = {
     "empty": "for (;;);",
     "counting": "for (unsigned j = 0; j != 1; j += zero + 2) out[1] += j;",
     "long": "float x = out[2]; for (int j = zero; j < 9999999; j++) x = x * x + 1; out[1] = x;",
+    "tight": "int x = 0; for (int j = zero; j < 2e9; j++) x = x * 3 + out[j & zero]; out[1] = x;",
     "barriers": "while (!zero) __syncthreads();",
     "shuffles": "for (int x = zero; !x;) x = __shfl_xor_sync(~0u, x, 1);",
     "waiting": "while (!atomicAdd(out + 1, zero));",

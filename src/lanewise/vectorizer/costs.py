@@ -173,7 +173,11 @@ def _access(
 ) -> float:
     element, count = ops.accessed(inst)
     if pattern in _LANE_CYCLES:
-        return _LANE_CYCLES[pattern] * layout.lanes * count + 4
+        whole = pattern is Pattern.SPACED or (pattern is Pattern.SCATTERED and inst.op == "load")
+        pieces = (
+            0.8 + 0.2 * count if whole and types.size(element) >= 4 else count
+        )  # see records.py
+        return _LANE_CYCLES[pattern] * layout.lanes * pieces + 4
     if pattern is Pattern.SCALAR:
         return 0.2 + 0.3 * count
     offset = shapes[inst.operands[2]]

@@ -19,7 +19,7 @@ from lanewise.vectorizer.emit.lanes import Lanes
 from lanewise.vectorizer.emit.writer import FALSE, Reg, constant
 from lanewise.vectorizer.nests import Limit, Nest
 
-_MOST_TRIPS = 1 << 14  # for each lane: too few to look for Ctrl-C in, or to overflow a product
+_MOST_WORK = 1 << 19  # trips times instructions, for each lane; too brief to look for Ctrl-C in
 _ZERO = constant("i64", 0)
 
 
@@ -77,7 +77,8 @@ class Hoisting:
         w = self.w
         low, high = (w.binary("add", value.start, distance) for distance in span)
         for loop, step in value.steps.items():
-            self.tests.append(w.compare("ult", w.binary("add", step, 1 << 36), 1 << 37))
+            small = w.compare("ult", w.binary("add", step, 1 << 36), 1 << 37)
+            self.tests.append(small)  # so that nothing below overflows
             way = w.binary("mul", step, self.last[loop])
             low = w.binary("add", low, w.intrinsic("smin", way, way, _ZERO))
             high = w.binary("add", high, w.intrinsic("smax", way, way, _ZERO))
@@ -89,7 +90,8 @@ class Hoisting:
         count = self.trips_to_meet if limit.predicate == "ne" else self.trips_to_pass
         rows = max(map(lanes.rows_of, limit[1:]), key=len)
         last = reduce(partial(w.intrinsic, "umax", _ZERO), (count(loop, limit, r) for r in rows))
-        self.tests.append(w.compare("ult", last, _MOST_TRIPS * lanes.count))
+        size = max(sum(len(block.body) for block in loop.blocks), 32)
+        self.tests.append(w.compare("ult", last, _MOST_WORK // size * lanes.count))
         return last
 
     def trips_to_meet(self, loop: Loop, limit: Limit, row: int) -> Reg:

@@ -79,11 +79,13 @@ def call(function: str, *arguments: object) -> Any:
     """The result of one of `worker.py`'s functions. Each thread gets a process of its own."""
     while True:
         try:
-            worker = _idle.pop()
+            worker, fresh = _idle.pop(), False
         except IndexError:
-            worker = _Worker()
+            worker, fresh = _Worker(), True
         with contextlib.ExitStack() as cleanup:
             cleanup.callback(worker.close)
+            if not fresh and worker.process.poll() is not None:
+                continue  # this job is not why it ended
             try:
                 result = worker.ask(function, arguments)
             except EOFError:
