@@ -10,7 +10,7 @@ def _number(rng, names, depth):
     return rng.choice(
         [
             *(f"({x} {symbol} {y})" for symbol in ("+", "+", "-", "-", "*", "//", "%", "&")),
-            *(f"({x} {step})" for step in ("// 3", ">> 1", "<< 2", "* -2", "* 4000", "- 1")),
+            *(f"({x} {step})" for step in ("// 3", ">> 1", "* 3", "<< 2", "* -2", "* 4000", "- 1")),
             *(f"{name}({x}, {y})" for name in ("min", "max")),
             f"(-{x})",
             f"({x} if i & 1 else {y})",

@@ -253,7 +253,7 @@ def _shift(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
         kind = numbers.kind_of(x)
     if y.constant == 0:
         return retyped(x, kind)
-    if symbol == "<<" and x.bounds != UNBOUNDED and y.constant in range(1, 17):
+    if symbol == "<<" and x.bounds.ceilings and y.constant in range(1, 17):
         return _ring(b, "*", x, constant(1 << y.low), kind)
     y = bounding.at_most(b.program.premises, y, 31)
     if y.low < 0 or y.high > 63:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import product
+from math import gcd
 
 from lanewise.language import sizes
 from lanewise.language.premises import Premises
@@ -16,6 +17,10 @@ _NEAR = 64  # a ceiling raised by more would not hold for the array that it is m
 
 def _exactly(x: Number) -> Size | None:
     return Size(plus=x.low) if x.low == x.high else x.bounds.exactly
+
+
+def _multiple(x: Number) -> int:
+    return abs(x.low) if x.low == x.high else x.bounds.multiple
 
 
 def floors(x: Number) -> tuple[Size, ...]:
@@ -34,7 +39,13 @@ def _with_constant(x: Number, known: tuple[Size, ...], end: int) -> tuple[Size, 
 
 def of(symbol: str, x: Number, y: Number) -> Bounds:
     """Of a sum, difference or product, or a quotient by a positive number. Some may be constant."""
-    if x.bounds == y.bounds == UNBOUNDED:
+    m, n = _multiple(x), _multiple(y)
+    multiple = {"*": m * n, "//": 1}.get(symbol, gcd(m, n))
+    return _sizes_of(symbol, x, y)._replace(multiple=multiple if 0 < multiple <= _SCALE else 1)
+
+
+def _sizes_of(symbol: str, x: Number, y: Number) -> Bounds:
+    if not any(x.bounds[:2] + y.bounds[:2]):
         return UNBOUNDED
     if symbol == "*" and _exactly(x) and not _exactly(y):
         x, y = y, x
@@ -62,7 +73,7 @@ def negated(x: Number) -> Bounds:
     def minus(size: Size) -> Size:
         return sizes.combined("-", Size(), size)
 
-    lower, upper, exactly = x.bounds
+    lower, upper, exactly, _ = x.bounds
     return Bounds(tuple(map(minus, upper)), tuple(map(minus, lower)), exactly and minus(exactly))
 
 
@@ -77,15 +88,11 @@ def of_extreme(name: str, x: Number, y: Number) -> Bounds:
     return Bounds(both.floors, moving.bounds.shifted(by).ceilings if is_clamp else ())
 
 
-def of_counter(start: Number, stop: Number, step: Number) -> Bounds:
+def of_counter(start: Number, step: Number) -> Bounds:
     """Of the numbers in a range."""
     if step.low < 0:
         return Bounds(ceilings=start.bounds.ceilings if step.high <= 0 else ())
-    end, stride = stop.bounds.exactly, _exactly(step)
-    if not (start.constant == 0 and end and stride and step.high > 1):
-        return Bounds(floors=start.bounds.floors)
-    last_tile = sizes.combined("*", sizes.combined("//", end.shifted(-1), stride), stride)
-    return Bounds(ceilings=(last_tile,))
+    return Bounds(floors=start.bounds.floors, multiple=gcd(_multiple(start), _multiple(step)) or 1)
 
 
 def narrowed(premises: Premises, low: int, high: int, bounds: Bounds) -> tuple[int, int, Bounds]:
@@ -98,7 +105,7 @@ def narrowed(premises: Premises, low: int, high: int, bounds: Bounds) -> tuple[i
         low, high = least, most
     lower, upper = (tuple(filter(sizes.is_useful, side)) for side in bounds[:2])
     exactly = bounds.exactly if bounds.exactly and sizes.is_useful(bounds.exactly) else None
-    bounds = Bounds(exactly=exactly).and_also(Bounds(lower, upper))
+    bounds = Bounds(exactly=exactly, multiple=bounds.multiple).and_also(Bounds(lower, upper))
 
     lower, upper = (tuple(filter(_measures, side)) for side in bounds[:2])
     if low < I32.limits[0] and high > -SMALL and premises.ensure([Size(plus=-SMALL)], lower):

@@ -65,7 +65,9 @@ class Facts:
             else:
                 gap = int(symbol == "<")
                 below, above = Bounds(ceilings=b.bounds.ceilings), Bounds(floors=a.bounds.floors)
-                facts._bound(a, a.low, b.high - gap, below.shifted(-gap))
+                facts._bound(
+                    a, a.low, b.high - gap, below.shifted(-gap).rounded_down(a.bounds.multiple)
+                )
                 facts._bound(b, a.low + gap, b.high, above.shifted(gap))
                 ordered.update((_key(a), _key(b), least) for least in range(gap + 1))
         return Facts(facts.ranges, frozenset(ordered), self.positions)

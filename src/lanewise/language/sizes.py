@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from math import gcd
 from typing import NamedTuple
 
 SMALL = 2**30  # sizes up to this are computed in 32 bits
@@ -99,16 +100,27 @@ class Bounds(NamedTuple):
     floors: tuple[Size, ...] = ()
     ceilings: tuple[Size, ...] = ()
     exactly: Size | None = None
+    multiple: int = 1  # of which it is one
 
     def shifted(self, by: int) -> Bounds:
         floors, ceilings = (tuple(size.shifted(by) for size in side) for side in self[:2])
-        return Bounds(floors, ceilings, self.exactly and self.exactly.shifted(by))
+        exactly = self.exactly and self.exactly.shifted(by)
+        return Bounds(floors, ceilings, exactly, gcd(self.multiple, by))
+
+    def rounded_down(self, multiple: int) -> Bounds:
+        """Its ceilings, for a multiple of that number: if `2 * i < n`, `2 * i + 1` may be too."""
+        if multiple < 2 or not self.ceilings:
+            return self
+        unit = Size(plus=multiple)
+        rounded = combined("*", combined("//", self.ceilings[0], unit), unit)
+        return Bounds(ceilings=(rounded, *self.ceilings)) if is_useful(rounded) else self
 
     def and_also(self, other: Bounds) -> Bounds:
         return Bounds(
             _tightest(self.floors + other.floors, max),
             _tightest(self.ceilings + other.ceilings, min),
             self.exactly or other.exactly,
+            max(self.multiple, other.multiple),
         )
 
 
@@ -141,5 +153,6 @@ def common(each: Iterable[Bounds]) -> Bounds:
             loosest(first.floors, other.floors, min),
             loosest(first.ceilings, other.ceilings, max),
             first.exactly if first.exactly == other.exactly else None,
+            gcd(first.multiple, other.multiple),
         )
     return first

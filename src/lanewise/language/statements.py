@@ -294,7 +294,7 @@ class Statements(Expressions):
         ends = [low + min(step.low, 0), high + max(step.high, 0)]
         ends += [end for bound in (start, stop, step) for end in (bound.low, bound.high)]
         variable = self.temporary(numbers.room_for(min(ends), max(ends)) or I64)
-        bounds = bounding.of_counter(start, stop, step)
+        bounds = bounding.of_counter(start, step)
         return Number(tree.read(variable), *INT, low, high, bounds)
 
     def _repeat(
