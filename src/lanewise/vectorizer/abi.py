@@ -120,6 +120,7 @@ class Request(NamedTuple):
     target: Target
     boundscheck: bool = True
     huge: bool = False  # the grid may have an offset, or thread indices that do not fit an int
+    overlap: bool = False  # an array that is written may overlap another
     constants: Constants | None = None  # given, even if empty, for a hot kernel
     layout: Layout | None = None  # one of an earlier description's rivals
 
@@ -133,6 +134,7 @@ class Description(NamedTuple):
     images: dict[str, Image]  # the variables that the code uses
     imports: list[str]  # functions of the C library
     written: list[int]
+    apart: bool  # it is only right if no written array overlaps another
     shared_bytes: int
     dynamic_start: int
     stack_bytes: int

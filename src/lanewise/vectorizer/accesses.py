@@ -51,30 +51,44 @@ def anchor_pointers(kernel: Function) -> None:
     ops.tidy(kernel)
 
 
-def merge_neighbours(function: Function) -> None:
+def merge_neighbours(function: Function, *, apart: bool) -> None:
     """Turn accesses to adjacent elements, such as the fields of a float4, into one.
 
-    They then share a bounds check, and a few wide accesses serve all of them.
+    They then share a bounds check, and a few wide accesses serve all of them. With `apart`, the
+    arguments' arrays do not overlap.
     """
     for block in function.blocks:
         for op in ("load", "store"):
             moved: dict[Instruction, list[Instruction]] = {}
-            for group in _groups(block, op):
-                for run in _adjacent_runs(group):
-                    moved |= _merge(function, block, run)
+            starts = Counter(inst.operands[0] for inst in block.body if inst.op == op)
+            for start in (s for s, count in starts.items() if count > 1 and not interleaved(s)):
+                near = [i for i in block.body if not _elsewhere(i, start, apart)]
+                for group in _groups(near, op):
+                    for run in _adjacent_runs(group) if group[0][1].operands[0] == start else ():
+                        moved |= _merge(function, block, run)
             if moved:
                 block.body = [new for inst in block.body for new in moved.get(inst, [inst])]
     casts = (inst for inst in function.instructions() if inst.op == "bitcast")
     function.substitute({c: c.operands[0] for c in casts if c.operands[0].type == c.type})
 
 
-def _groups(block: Block, op: str) -> Iterator[Group]:
+def _elsewhere(inst: Instruction, start: Value, apart: bool) -> bool:
+    """Whether `inst` is a plain access to other memory than the array at `start`."""
+    if inst.op not in ("load", "store") or inst.flags or inst.operands[0] == start:
+        return False
+    one, other = (defined_by(each, *ops.SOURCES) for each in (inst.operands[0], start))
+    if not (one and other):
+        return bool(interleaved(inst.operands[0]))
+    if {one.op, other.op} <= {"argument", "variable"}:
+        return apart
+    return (one.op, one.numbers) != (other.op, other.numbers)
+
+
+def _groups(body: list[Instruction], op: str) -> Iterator[Group]:
     """Nothing that could touch a member's memory lies between it and where it will move to."""
     groups: dict[Hashable, Group] = {}
     written: set[int] = set()  # the bytes that the open group's array has had stored since
-    for inst in block.body:
-        if inst.op in ("load", "store") and interleaved(inst.operands[0]):
-            continue  # no other pointer reaches it
+    for inst in body:
         if inst.op not in ("load", "store") or inst.flags:
             if ops.has_effect(inst) or (op == "store" and inst.op == "load"):
                 yield from groups.values()

@@ -26,6 +26,7 @@ from lanewise.vectorizer import (
     waits,
 )
 from lanewise.vectorizer.abi import Request
+from lanewise.vectorizer.aliasing import assume_apart, gains_from_apart
 from lanewise.vectorizer.assembling import assemble
 from lanewise.vectorizer.batching import defer_atomics, mark_walks
 from lanewise.vectorizer.choices import separate_choices
@@ -71,7 +72,7 @@ class Compilation:
 
     def __init__(self, request: Request, trace: Trace | None) -> None:
         self.request, self.trace = request, trace
-        self.improvable = False
+        self.improvable = self.apart = False
         self.rivals: list[tuple[layout.Layout, bool]] = []
         self.wishes: list[tuple[int, int]] = []
 
@@ -88,12 +89,11 @@ class Compilation:
         request, name = self.request, self.request.kernel
         text = fuse(specialize(ir, name, request.block, request.huge), has_fma=request.target.fma)
         check_optimized(module := parse(text))
+        self.apart = not request.overlap and gains_from_apart(module, module.functions[name])
         if request.constants:
-            module = parse(
-                text := reoptimize(
-                    assume_constants(text, module.functions[name], request.constants)
-                )
-            )
+            text = assume_constants(text, module.functions[name], request.constants)
+        if request.constants or self.apart:
+            module = parse(text := reoptimize(assume_apart(text, name) if self.apart else text))
         hot = request.constants is not None
         for _ in range(3 if hot else 1):  # unrolling a loop may fix the counts of those inside it
             if latches := short_loops(module.functions[name], hot=hot):
@@ -133,6 +133,7 @@ class Compilation:
                 for i, p in pointers
                 if p.type == "ptr" and not p.flags & {"readonly", "readnone", "byval"}
             ],
+            apart=self.apart,
             shared_bytes=variables.static_shared_bytes(module),
             dynamic_start=variables.shared_offsets(module)[1],
             stack_bytes=unit.stack_bytes,
@@ -184,7 +185,7 @@ class Compilation:
         indices.rejoin_divisions(kernel)
         indices.sign_shared_indices(kernel)
         interleave_locals(kernel)
-        accesses.merge_neighbours(kernel)
+        accesses.merge_neighbours(kernel, apart=self.apart)
         defer_atomics(kernel)
         whole = Divergence(ssa.close_loops(kernel), None)
         if split_inductions(kernel, whole):

@@ -15,6 +15,7 @@ _PAGE = 4096  # hardware prefetchers do not follow steps this long
 def mark_streams(flow: Flow) -> None:
     """Flag `leaps` an access that moves far on each trip of its loop, as in a grid-stride loop.
 
+    Flag `wanders` one whose moves follow no counter.
     Flag `once` one that each trip, if there is a loop, makes to fresh memory.
     Flag `streams` a store to an argument that the kernel never reads: it may bypass the caches.
     """
@@ -26,10 +27,12 @@ def mark_streams(flow: Flow) -> None:
         if inst.op == "store" and inst.operands[0] not in read:
             inst.flags |= {"streams"}
         loop = flow.loop_of.get(block)
-        step = abs(pace(inst.operands[2], loop, flow) or 0) if loop else 0
-        if step >= _PAGE:
+        step = pace(inst.operands[2], loop, flow) if loop else 0
+        if step is None:
+            inst.flags |= {"wanders"}
+        elif abs(step) >= _PAGE:
             inst.flags |= {"leaps"}
-        elif not loop or (loop.depth == 1 and step >= 128):
+        elif not loop or (loop.depth == 1 and abs(step) >= 128):
             inst.flags |= {"once"}
 
 

@@ -102,12 +102,20 @@ class Entry:
             )
         self._latest, run = plan, services.runtime().launch
 
+        overlapping: list[Launch] = []
+
         def launch(arguments: bytes) -> None:
             if watchers and not self.tool:
                 return watchers[-1].launch(self, shape, arguments)
             usual = _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler
             if status := run(plan, arguments, usual and get_ident() == main_thread().ident):
-                raise self._error(status)
+                if status != native.OVERLAP:
+                    raise self._error(status)
+                if not overlapping:
+                    request = self._request._replace(overlap=True, constants=None, layout=None)
+                    overlapping.append(self._variant(request, None).configure(*shape))
+                plan[_TIME] = 0  # so that the other kernel is left to race its own variants
+                overlapping[0](arguments)
 
         if self._tiers is None:
             return launch
@@ -135,7 +143,8 @@ class Entry:
     def _plan(self) -> Any:
         """The words that all launches share."""
         about, places = self.description, abi.offsets(self.slots)
-        pointers = [at for at, s in zip(places, self.slots, strict=False) if s.kind == "pointer"]
+        arrays = [i for i, slot in enumerate(self.slots) if slot.kind == "pointer"]
+        pointers = [places[i] for i in sorted(arrays, key=lambda i: i not in self.written)]
         reserve = round_up(about.stack_bytes, 64) + _STACK_MARGIN
         stack = round_up(2 * reserve + (_FIBER_STACK if about.fibers else _VECTOR_STACK), 4096)
         serial = about.prints or self.tool  # then printed lines come in the order of their blocks
@@ -152,6 +161,7 @@ class Entry:
             "watch": self.tool.watch if self.tool else 0,
             "nanoseconds": _LONG,
             "argument_bytes": places[-1],
+            "alone": len(self.written) * about.apart,
             "pointer_count": len(pointers),
         }
         listed = [*(words.get(name, 0) for name in native.PLAN), *pointers]

@@ -112,6 +112,39 @@ def quotient_by_doubles(w: Writer, dividend: Reg, divisor: Reg, is_signed: bool)
     return w.convert(back, w.binary("fmul", top, w.splat(reciprocal, top.lanes)), dividend.element)
 
 
+def divide_in_two_steps(w: Writer, inst: Instruction, dividend: Reg, divisor: Reg) -> Reg:
+    """Any 64-bit operands but a zero divisor. Each step's estimate of the quotient errs low.
+
+    The first leaves a remainder under 2**15 divisors, and the second under two.
+    """
+    is_signed, lanes = inst.op[0] == "s", dividend.lanes
+
+    def wide(reg: Reg) -> Reg:
+        return reg if reg.lanes else w.splat(reg, lanes)
+
+    rest, size = (w.intrinsic("abs", n, n, FALSE) if is_signed else n for n in (dividend, divisor))
+    real = w.convert("uitofp", size, "double")
+    reciprocal, size = wide(w.binary("fdiv", _real(real, 1 - 2.0**-50), real)), wide(size)
+    quotient = rest.constant(0)
+    for _ in range(2):
+        estimate = w.binary("fmul", w.convert("uitofp", rest, "double"), reciprocal)
+        step = w.convert("fptoui", estimate, "i64")
+        quotient, rest = (
+            w.binary("add", quotient, step),
+            w.binary("sub", rest, w.binary("mul", step, size)),
+        )
+    short = w.compare("uge", rest, size)
+    if inst.op.endswith("rem"):
+        result, sign = w.select(short, w.binary("sub", rest, size), rest), dividend
+    else:
+        result, sign = (
+            w.select(short, w.binary("add", quotient, 1), quotient),
+            w.binary("xor", dividend, wide(divisor)),
+        )
+    negated = w.binary("sub", result.constant(0), result)
+    return w.select(w.compare("slt", sign, 0), negated, result) if is_signed else result
+
+
 def _rsqrt_estimate(w: Writer, value: Reg, target: Target) -> Reg:
     """To 14 bits or better, and the same bits for any number of lanes."""
     if target.vector_bits < 512:  # refining a rougher estimate would take as long as this

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from functools import partial
 
 from lanewise.ir import types
 from lanewise.ir.model import Instruction, Value, known, scalar_type, width
@@ -55,7 +56,15 @@ def _divide_long(lanes: Lanes, inst: Instruction) -> Reg:
             lambda _, pair: [arithmetic.divide(w, inst, *pair)],
         )
 
-    return w.choose(w.binary("xor", w.any(w.both(lanes.mask, large)), 1), by_doubles, one_by_one)[0]
+    def in_two_steps() -> list[Reg]:
+        zero = w.any(w.both(lanes.mask, w.compare("eq", divisors, 0)))
+        steps = partial(arithmetic.divide_in_two_steps, w, inst, dividend, divisor)
+        return list(w.choose(w.binary("xor", zero, 1), lambda: [steps()], one_by_one))
+
+    otherwise = in_two_steps if lanes.unit.target.vector_bits == 512 else one_by_one
+    return w.choose(
+        w.binary("xor", w.any(w.both(lanes.mask, large)), 1), by_doubles, otherwise, ""
+    )[0]
 
 
 def coordinate(w: Writer, slot: Reg, divisor: int, modulus: int) -> Reg:

@@ -10,7 +10,7 @@ from lanewise.ir.types import power_of_two
 from lanewise.vectorizer.emit.access import Access
 from lanewise.vectorizer.emit.lanes import Lanes
 from lanewise.vectorizer.emit.prefetch import prefetch
-from lanewise.vectorizer.emit.records import load_records, separate
+from lanewise.vectorizer.emit.records import load_records, pick, separate
 from lanewise.vectorizer.emit.scattered import load_scattered
 from lanewise.vectorizer.emit.tables import load_from_table
 from lanewise.vectorizer.emit.tiles import load_walking
@@ -149,4 +149,5 @@ def _load_shuffled(access: Access, row: int) -> list[Reg]:
     ):
         records = w.shuffle(span, [place(min(i, extent - 1)) for i in range(ways * len(firsts))])
         return separate(access.lanes, records, ways)[: access.count]
-    return [w.shuffle(span, [place(first + i) for first in firsts]) for i in range(access.count)]
+    columns = ([(0, place(first + i)) for first in firsts] for i in range(access.count))
+    return [w.concatenate(pick(access.lanes, [span], column)) for column in columns]

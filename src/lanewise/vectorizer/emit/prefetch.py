@@ -14,28 +14,33 @@ _TRIPS_AHEAD, _BYTES_AHEAD = 4, 8192
 
 
 def prefetch(access: Access) -> None:
-    """Fetch what a wide access will touch in the next tile, trips later, or further on."""
     lanes, w, (least, most) = access.lanes, access.w, access.shape.span
-    flags = access.inst.flags
     key = "prefetched", access.start, _neighbourhood(access.offset)
-    if not defined_by(access.start, "argument") or key in w.memo:
-        return
-    ahead = _drift(lanes, access.offset)
-    if ahead and lanes.unit.tiles:
-        ahead = w.binary("mul", ahead, max(128 // (most - least + access.bytes), 1))  # narrow tiles
-    else:
-        ahead = constant("i64", _BYTES_AHEAD) if ahead and "once" in flags else None
-        if "leaps" in flags and access.inst.op == "load":
-            last = _last_offset(access)
-            leap = w.binary("sub", access.first(), w.load("i64", 0, last))
-            w.store(access.first(), last)
-            ahead = w.binary("mul", leap, _TRIPS_AHEAD)
-    if ahead:
+    if defined_by(access.start, "argument") and key not in w.memo and (ahead := _distance(access)):
         w.memo[key] = ahead
         for row in lanes.rows_of(access.offset):
-            for distance in range(least, most + 1, 64):
-                at = w.offset(w.offset(access.row(row), ahead), distance)
+            for line in range(least, most + 1, 64):
+                at = w.offset(w.offset(access.row(row), ahead), line)
                 w.do(f"call void @llvm.prefetch({at}, i32 0, i32 3, i32 1)")
+
+
+def _distance(access: Access) -> Reg | None:
+    """To what a wide access will touch in the next tile or vector, trips later, or further on."""
+    lanes, w, (least, most) = access.lanes, access.w, access.shape.span
+    flags, span = access.inst.flags, most - least + access.bytes
+    if drift := _drift(lanes, access.offset):
+        if lanes.unit.tiles:
+            return w.binary("mul", drift, max(128 // span, 1))  # narrow tiles share a line
+        if "once" in flags:
+            return constant("i64", _BYTES_AHEAD)
+        if flags & {"leaps", "wanders"} and not lanes.threads:  # each trip is a stream of its own
+            return constant("i64", max(span, 256))
+    if "leaps" not in flags or access.inst.op != "load":
+        return None
+    last = _last_offset(access)
+    leap = w.binary("sub", access.first(), w.load("i64", 0, last))
+    w.store(access.first(), last)
+    return w.binary("mul", leap, _TRIPS_AHEAD)
 
 
 def _last_offset(access: Access) -> Reg:

@@ -43,6 +43,29 @@ def weave(lanes: Lanes, columns: Sequence[Reg]) -> list[Reg]:
     return [w.shuffle(a, turns[at : at + length], b) for a, b in pairs for at in (0, length)]
 
 
+def pick(lanes: Lanes, sources: Sequence[Reg], choices: Sequence[tuple[int, int]]) -> list[Reg]:
+    """Registers that hold the chosen elements, each given by its source and its place there.
+
+    Given more than two registers to draw on at once, LLVM may move the elements one by one.
+    """
+    w, length = lanes.w, _register(lanes, sources[0].element, sources[0].lanes)
+    registers = [w.cut(source, length) for source in sources]
+    places = [(registers[i][at // length], at % length) for i, at in choices]
+    found = []
+    for part in (places[at : at + length] for at in range(0, len(places), length)):
+        result, *others = dict.fromkeys(register for register, _ in part)
+        where = [at if register == result else 0 for register, at in part]
+        where += where[-1:] * (length - len(part))
+        for other in others:
+            where[: len(part)] = [
+                length + at if r == other else old
+                for (r, at), old in zip(part, where, strict=False)
+            ]
+            result, where = w.shuffle(result, where, other), list(range(length))
+        found.append(w.shuffle(result, where[: len(part)]))
+    return found
+
+
 def load_records(lanes: Lanes, element: str, count: int, addresses: Sequence[Reg]) -> list[Reg]:
     w, ways = lanes.w, types.power_of_two(count)
     if count == 1 or types.size(element) < 4:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
 from lanewise.ir.model import Instruction
@@ -11,7 +11,7 @@ from lanewise.vectorizer.emit.access import Access
 from lanewise.vectorizer.emit.lanes import Lanes
 from lanewise.vectorizer.emit.loads import load_row
 from lanewise.vectorizer.emit.prefetch import prefetch
-from lanewise.vectorizer.emit.records import records_of, weave
+from lanewise.vectorizer.emit.records import pick, records_of, weave
 from lanewise.vectorizer.emit.scattered import store_scattered
 from lanewise.vectorizer.emit.writer import NONTEMPORAL, TRUE, Reg, sequence
 from lanewise.vectorizer.patterns import Pattern
@@ -139,14 +139,21 @@ def _store_wide(
             for at, record in zip(offsets, records_of(lanes, columns), strict=True):
                 w.store(record, access.row(number, at))
             continue
-        shuffled, start = access.pattern is Pattern.SHUFFLED, access.row(number, min(offsets))
-        data, active = _arrange(access, columns, active) if shuffled else (columns[0], active)
-        if streaming:
-            w.do(f"store {data}, {start}, align 64{NONTEMPORAL}")
-        elif active == active.constant(1):
-            w.store(data, start, access.volatile)
-        else:
-            w.do(f"call void @llvm.masked.store({data}, {start}, {active})")
+        shuffled = access.pattern is Pattern.SHUFFLED
+        pieces_of_row, at = (
+            _arrange(access, columns, active) if shuffled else [(columns[0], active)],
+            min(offsets),
+        )
+        for data, running in pieces_of_row:
+            start, at = access.row(number, at), at + data.lanes * access.step
+            if streaming:
+                w.do(
+                    f"store {data}, {start}, align {min(64, data.lanes * access.step)}{NONTEMPORAL}"
+                )
+            elif running == running.constant(1):
+                w.store(data, start, access.volatile)
+            else:
+                w.do(f"call void @llvm.masked.store({data}, {start}, {running})")
     return []
 
 
@@ -167,24 +174,27 @@ def _real_or_last(last: Source | None, place: Source | None) -> Source | None:
     return place or last
 
 
-def _arrange(access: Access, columns: list[Reg], active: Reg) -> tuple[Reg, Reg]:
-    """A row's values and mask, in the order of memory."""
-    w, length, sources = access.w, access.lanes.length, _sources(access)
+def _arrange(access: Access, columns: list[Reg], active: Reg) -> Iterator[tuple[Reg, Reg]]:
+    """A row's values and mask, a register at a time, in the order of memory."""
+    lanes, w, sources = access.lanes, access.w, _sources(access)
     extent = max(sources) + 1
-    places = [sources.get(i) for i in range(round_up(extent, min(power_of_two(extent), length)))]
-    filled = accumulate(places, _real_or_last)  # gaps draw on no other register
-    in_order = [(i, lane) for lane in range(length) for i in range(access.count)]
+    padded = round_up(extent, min(power_of_two(extent), lanes.length))
+    places = [sources.get(i) for i in range(padded)]
+    in_order = [(i, lane) for lane in range(lanes.length) for i in range(access.count)]
     if places == in_order and access.count == power_of_two(access.count):
-        data = w.concatenate(weave(access.lanes, columns))
-    else:
-        data = w.shuffle(
-            w.concatenate(columns), [i * length + lane for i, lane in filter(None, filled)]
-        )
-    # Not one shuffle with zeros for the gaps: on that, LLVM's x86 back end can abort.
-    mask = w.shuffle(active, [place[1] if place else 0 for place in places])
-    if all(places):
-        return data, mask
-    real = sequence("i1", [int(place is not None) for place in places])
-    mask = real if active == active.constant(1) else w.binary("and", w.freeze(mask), real)
-    # LLVM would make the gaps poison, and its x86 back end can loop for ever on such bytes.
-    return w.freeze(data) if access.step < 4 else data, mask
+        registers = weave(lanes, columns)
+    else:  # gaps draw on no other register
+        registers = pick(lanes, columns, list(filter(None, accumulate(places, _real_or_last))))
+    for data in registers:
+        part, places = places[: data.lanes], places[data.lanes :]
+        # Not one shuffle with zeros for the gaps: on that, LLVM's x86 back end can abort.
+        mask = w.shuffle(active, [place[1] if place else 0 for place in part])
+        if all(part):
+            yield data, mask
+        elif any(part):
+            real = sequence("i1", [int(place is not None) for place in part])
+            mask = real if active == active.constant(1) else w.binary("and", w.freeze(mask), real)
+            # LLVM would make the gaps poison, and its x86 back end can loop for ever on such bytes.
+            yield w.freeze(data) if access.step < 4 else data, mask
+        else:
+            yield data, mask.constant(0)

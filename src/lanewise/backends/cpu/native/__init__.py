@@ -24,12 +24,12 @@ PLAN = """
     entry blocks0 blocks1 blocks2
     grid0 grid1 grid2 value0 value1 value2 value3 dynamic_size dynamic_start
     slack stack_size stack_reserve fibers axis workers nanoseconds argument_bytes
-    pointer_count watch
+    pointer_count watch alone
     """.split()
 """The 64-bit words that describe a configured launch."""
 
 MAX_WORKERS = 256
-INTERRUPTED, OUT_OF_MEMORY = -1, -2
+INTERRUPTED, OUT_OF_MEMORY, OVERLAP = -1, -2, -3
 Service = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p, *[ctypes.c_uint64] * 4)
 
 _SOURCES = ("stacks.c", "memory.c", "fibers.c", "pool.c", "half.c", "wide.c")
@@ -142,6 +142,7 @@ def _macros() -> list[str]:
         "MAX_WORKERS": MAX_WORKERS,
         "INTERRUPTED": INTERRUPTED,
         "OUT_OF_MEMORY": OUT_OF_MEMORY,
+        "OVERLAP": OVERLAP,
         "CLOCK": time.CLOCK_MONOTONIC,
         "INTERRUPT": int(signal.SIGINT),
         "PROTECTION": mmap.PROT_READ | mmap.PROT_WRITE,

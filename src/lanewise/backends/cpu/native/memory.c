@@ -7,14 +7,19 @@ static int holds(Range range, u64 address) { return address - range.start < rang
 
 u32 lw_space(Context *c, u64 address) { return holds(c->memory, address) + 2 * holds(c->stacks, address); }
 
+static Range allocation_of(Plan *plan, u64 arguments, u64 pointer) {
+    Range range;
+    __builtin_memcpy(&range, (u8 *)arguments + plan->pointers[pointer] + 8, sizeof range);
+    return range;
+}
+
 // The memory that only this launch knows of. A pointer may also be just past its array.
 static Range own_memory(Context *c, u64 address) {
     Plan *plan = c->launch->plan;
     Range own[] = {{c->shared, plan->dynamic_start + plan->dynamic_size}, c->stacks, {c->arguments, plan->argument_bytes}};
     for (int past = 0; past < 2; past++)
         for (u64 i = 0; i < 3 + plan->pointer_count; i++) {
-            Range range;
-            __builtin_memcpy(&range, i < 3 ? (u8 *)(own + i) : (u8 *)c->arguments + plan->pointers[i - 3] + 8, sizeof range);
+            Range range = i < 3 ? own[i] : allocation_of(plan, c->arguments, i - 3);
             if (holds(range, address - past)) return range;
         }
     return (Range){0, 0};

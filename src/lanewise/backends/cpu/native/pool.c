@@ -189,8 +189,18 @@ static void catch_interrupts(void) {
     sigaction(INTERRUPT, action, 0);
 }
 
-// Returns 0, a fault's number, INTERRUPTED or OUT_OF_MEMORY.
+static int overlap(Plan *plan, u64 arguments) {
+    for (u64 i = 0; i < plan->alone; i++)
+        for (u64 j = i + 1; j < plan->pointer_count; j++) {
+            Range a = allocation_of(plan, arguments, i), b = allocation_of(plan, arguments, j);
+            if (holds(a, b.start) || holds(b, a.start)) return 1;
+        }
+    return 0;
+}
+
+// Returns 0, a fault's number, INTERRUPTED or OUT_OF_MEMORY; or OVERLAP, having run nothing.
 long long lw_launch(Plan *plan, u64 arguments, int may_interrupt) {
+    if (overlap(plan, arguments)) return OVERLAP;
     Launch l;
     l.plan = plan, l.arguments = arguments, l.blocks = plan->blocks0 * plan->blocks1 * plan->blocks2;
     l.stop = l.status = l.helpers = l.last_helper = l.last_next = 0;

@@ -21,7 +21,8 @@ enum { MAX_THREADS = 1024 };
 typedef struct Context Context;
 typedef struct { u64 start, size; } Range;
 
-// A configured launch, filled in by Python. `pointers` are the offsets of the pointer arguments.
+// A configured launch, filled in by Python. `pointers` are the offsets of the pointer arguments,
+// of which the first `alone` must overlap no other.
 typedef struct { u64 PLAN_WORDS, pointers[]; } Plan;
 
 typedef struct {
