@@ -160,3 +160,18 @@ def test_a_sum_of_bytes_is_bounded_by_its_trips(device):
     assert "int total" in mean.inspect_source() and out.tolist() == [255, 15]
     mean[1, 1](pixels, out, 3000)
     assert out.tolist() == [255, 15]
+
+
+def test_a_captured_table_has_the_range_of_its_contents(device):
+    table = np.array([1, 2, 0], np.int32)
+
+    @lw.jit
+    def follow(a):
+        a[0] = a[table[a[0] & 1]] * table[1] // 2
+
+    a = np.array([0, 5, 6])
+    follow[1, 1](a)
+    table[1] = -(2**31)
+    with pytest.raises(IndexError):
+        follow[1, 1](a)
+    assert a.tolist() == [5, 5, 6]

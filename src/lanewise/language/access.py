@@ -97,7 +97,12 @@ def load(b: Builder, array: Array) -> Value:
         return Complex((real, imag))
     type = _accessible(b, array)
     if array.alignment >= type.size:
-        return from_storage(tree.Load(type, tuple(_slot(array, type)), object()), array.dtype)
+        number = from_storage(tree.Load(type, tuple(_slot(array, type)), object()), array.dtype)
+        return (
+            numbers.integer(number.expr, *array.limits, (array.dtype, False))
+            if array.limits
+            else number
+        )
     array = b.reusable(array)
     whole, piece, positions = _pieces(array, type)
     shifted = [

@@ -132,6 +132,12 @@ def retyped(x: Number, kind: Kind) -> Number:
     return numbers.integer(cast(x.expr, numbers.room_for(low, high) or U64), low, high, kind)
 
 
+def _corners(symbol: str, x: Number, y: Number) -> tuple[int, int]:
+    """The range of an operation whose extremes lie at those of its operands."""
+    results = [BINARY[symbol](p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
+    return min(results), max(results)
+
+
 def _ring(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
     neutral = {"*": 1, "&": -1}.get(symbol, 0)
     if y.constant == neutral:
@@ -140,8 +146,9 @@ def _ring(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
         return retyped(y, kind)
     if symbol in _BITWISE:
         return _bitwise(b, symbol, x, y, kind)
-    corners = [BINARY[symbol](p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
-    low, high = min(corners), max(corners)
+    if symbol == "*" and not I32.holds(*_corners(symbol, x, y)):  # bounds need the factors' signs
+        x, y = (bounding.at_least(b.program.premises, factor, 0) for factor in (x, y))
+    low, high = _corners(symbol, x, y)
     if symbol == "-" and low < 0 < high and b.path.facts.less(y, x, 0):  # as after `if i >= k`
         low = int(b.path.facts.less(y, x))
     low, high, bounds = bounding.narrowed(b.program.premises, low, high, bounding.of(symbol, x, y))
@@ -263,17 +270,17 @@ def _shift(b: Builder, symbol: str, x: Number, y: Number, kind: Kind) -> Number:
         inside = below(b, y, constant(64))
         shifted = _shift(b, symbol, x, count, kind)
         return as_number(b.select(inside, shifted, retyped(gone, kind)))
-    corners = [BINARY[symbol](p, q) for p in (x.low, x.high) for q in (y.low, y.high)]
-    low, high = numbers.settle(kind, min(corners), max(corners))
+    exact = _corners(symbol, x, y)
+    low, high = numbers.settle(kind, *exact)
     result = numbers.room_for(low, high) or U64
     type = _in_64_bits(x) if symbol == ">>" else Scalar("u", result.bits)
-    if symbol == "<<" and x.low >= 0 and result.holds(0, max(corners)):
+    if symbol == "<<" and x.low >= 0 and result.holds(0, exact[1]):
         type = result
     if y.high >= type.bits:
         type = Scalar(type.kind, 64)
     expr = operation(symbol, type, cast(x.expr, type), cast(y.expr, I32))
     shifted = numbers.integer(cast(expr, result), low, high, kind)
-    if symbol == ">>" and y.constant is not None and (low, high) == (min(corners), max(corners)):
+    if symbol == ">>" and y.constant is not None and (low, high) == exact:
         return _as_quotient(b, shifted, x, constant(1 << y.low))
     return shifted
 

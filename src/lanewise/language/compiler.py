@@ -210,7 +210,9 @@ class _Unit:
             shape = map(numbers.constant, found.shape)
             parts = (*array.parts[:2], *shape, *array.strides)
             writable = not isinstance(found, np.ndarray | np.void)
-            self.captured[id(found)] = replace(array, parts=parts, writable=writable)
+            is_table = not writable and found.dtype.kind in "iu" and found.size
+            limits = (int(found.min()), int(found.max())) if is_table else None
+            self.captured[id(found)] = replace(array, parts=parts, writable=writable, limits=limits)
         return self.captured.get(id(found))
 
     def lower(self) -> Function:

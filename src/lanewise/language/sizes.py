@@ -60,7 +60,8 @@ class Size(NamedTuple):
 
         parts = sorted(signed(list(map(factor, term)), times) for term, times in self.terms)
         parts += [signed([], self.plus)] if self.plus or not parts else []
-        return " ".join(parts).removeprefix("+ ")
+        text = " ".join(parts)
+        return text[2:] if text[0] == "+" else f"-{text[2:]}"
 
 
 def single(factor: Measure | Quotient) -> Size:

@@ -209,6 +209,7 @@ class Array(Aggregate):
     contiguous: bool
     large: bool = False  # offsets need 64 bits
     writable: bool = True
+    limits: tuple[int, int] | None = None  # of its elements, if they are integer constants
 
     @property
     def pointer(self) -> Pointer:
@@ -249,6 +250,7 @@ class Array(Aggregate):
             contiguous=self.contiguous and other.contiguous,
             large=self.large or other.large,
             writable=self.writable and other.writable,
+            limits=self.limits if self.limits == other.limits else None,
         )
 
     def __str__(self) -> str:
