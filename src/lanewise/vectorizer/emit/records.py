@@ -51,19 +51,18 @@ def pick(lanes: Lanes, sources: Sequence[Reg], choices: Sequence[tuple[int, int]
     w, length = lanes.w, _register(lanes, sources[0].element, sources[0].lanes)
     registers = [w.cut(source, length) for source in sources]
     places = [(registers[i][at // length], at % length) for i, at in choices]
-    found = []
-    for part in (places[at : at + length] for at in range(0, len(places), length)):
-        result, *others = dict.fromkeys(register for register, _ in part)
-        where = [at if register == result else 0 for register, at in part]
-        where += where[-1:] * (length - len(part))
-        for other in others:
-            where[: len(part)] = [
-                length + at if r == other else old
-                for (r, at), old in zip(part, where, strict=False)
-            ]
-            result, where = w.shuffle(result, where, other), list(range(length))
-        found.append(w.shuffle(result, where[: len(part)]))
-    return found
+
+    def collect(part: list[tuple[Reg, int]], wanted: list[Reg]) -> Reg:
+        """Only the places that draw on the `wanted` registers come out right."""
+        if len(wanted) <= 2:
+            where = [at + length * (register == wanted[-1] != wanted[0]) for register, at in part]
+            return w.shuffle(wanted[0], where, wanted[1] if wanted[1:] else None)
+        first, rest = wanted[:2], wanted[2:]
+        blend = [i + len(part) * (register not in first) for i, (register, _) in enumerate(part)]
+        return w.shuffle(collect(part, first), blend, collect(part, rest))
+
+    parts = (places[at : at + length] for at in range(0, len(places), length))
+    return [collect(part, list(dict.fromkeys(register for register, _ in part))) for part in parts]
 
 
 def load_records(lanes: Lanes, element: str, count: int, addresses: Sequence[Reg]) -> list[Reg]:

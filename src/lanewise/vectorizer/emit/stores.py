@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 
-from lanewise.ir.model import Instruction
+from lanewise.ir.model import Instruction, defined_by
 from lanewise.ir.types import power_of_two, round_up
 from lanewise.vectorizer.emit.access import Access
 from lanewise.vectorizer.emit.lanes import Lanes
@@ -142,7 +142,7 @@ def _store_wide(
         shuffled = access.pattern is Pattern.SHUFFLED
         pieces_of_row, at = (
             _arrange(access, columns, active) if shuffled else [(columns[0], active)],
-            min(offsets),
+            min(offsets) - _lead(access) * access.step,
         )
         for data, running in pieces_of_row:
             start, at = access.row(number, at), at + data.lanes * access.step
@@ -170,6 +170,14 @@ def _blended(access: Access, row: int, columns: list[Reg], active: Reg) -> list[
     return list(w.choose(w.all(active), lambda: columns, blend, hint=""))
 
 
+def _lead(access: Access) -> int:
+    """Elements to put before a row with gaps, so that its masked stores straddle no cache line."""
+    shape, array = access.shape, defined_by(access.start, "shared")
+    gaps = max(sources := _sources(access)) >= len(sources)
+    known = array and not array.operands and shape.bits >= 6 and access.pattern is Pattern.SHUFFLED
+    return (shape.low + shape.span[0]) % 64 // access.step if known and gaps else 0
+
+
 def _real_or_last(last: Source | None, place: Source | None) -> Source | None:
     return place or last
 
@@ -177,6 +185,7 @@ def _real_or_last(last: Source | None, place: Source | None) -> Source | None:
 def _arrange(access: Access, columns: list[Reg], active: Reg) -> Iterator[tuple[Reg, Reg]]:
     """A row's values and mask, a register at a time, in the order of memory."""
     lanes, w, sources = access.lanes, access.w, _sources(access)
+    sources = {_lead(access) + place: source for place, source in sources.items()}
     extent = max(sources) + 1
     padded = round_up(extent, min(power_of_two(extent), lanes.length))
     places = [sources.get(i) for i in range(padded)]
@@ -184,11 +193,13 @@ def _arrange(access: Access, columns: list[Reg], active: Reg) -> Iterator[tuple[
     if places == in_order and access.count == power_of_two(access.count):
         registers = weave(lanes, columns)
     else:  # gaps draw on no other register
-        registers = pick(lanes, columns, list(filter(None, accumulate(places, _real_or_last))))
-    for data in registers:
-        part, places = places[: data.lanes], places[data.lanes :]
-        # Not one shuffle with zeros for the gaps: on that, LLVM's x86 back end can abort.
-        mask = w.shuffle(active, [place[1] if place else 0 for place in part])
+        filled = accumulate(places, _real_or_last, initial=sources[min(sources)])
+        registers = pick(lanes, columns, list(filter(None, filled))[1:])
+    # Not one shuffle with zeros for the gaps: on that, LLVM's x86 back end can abort.
+    masks = w.shuffle(active, [place[1] if place else 0 for place in places])
+    for data, end in zip(registers, accumulate(each.lanes for each in registers), strict=True):
+        part = places[end - data.lanes : end]
+        mask = w.shuffle(masks, range(end - data.lanes, end))
         if all(part):
             yield data, mask
         elif any(part):
