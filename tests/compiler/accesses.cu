@@ -195,3 +195,24 @@ KERNEL index_is_used_in_and_after_a_branch(const float *a, float *c, int n) {
 
 // block 256: shuffled store 1
 KERNEL mask_with_gaps(const int *a, int *c) { if (a[X]) c[X + (X & ~3)] = 1; }
+
+struct Body { float x, y, z; };
+
+// block 256: shuffled load 2, shuffled store 2
+KERNEL fields_of_two_arrays(Body *p, Body *v) {
+    v[X].x += p[X].x, v[X].y += p[X].y, v[X].z += p[X].z;
+    p[X].x += v[X].x, p[X].y += v[X].y, p[X].z += v[X].z;
+}
+
+// block 64: scattered 0
+KERNEL local_array_of_structs(const float2 *a, float *c, int n) {
+    float2 own[16];
+    for (int i = 0; i < n; i++) own[i] = a[i * n + X];
+    c[X] = own[n / 2].x + own[n / 3].y;
+}
+
+// block 128: row 1
+KERNEL frontier(const int *starts, const int *targets, const int *levels, char *reached) {
+    for (int k = starts[X]; k < starts[X + 1]; k++)
+        if (levels[targets[k]] < 0) reached[targets[k]] = 1;
+}

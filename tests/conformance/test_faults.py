@@ -176,3 +176,17 @@ def test_idle_lanes_may_lie_outside_but_running_ones_may_not(cpu):
         launch(a, out, 53, 54)
     with pytest.raises(IndexError, match="at byte 36 of argument 1"):
         launch(a[:9].copy(), out, 54, 54)
+
+
+def test_a_branch_that_is_not_taken_does_not_fault(cpu):
+    """A single lane makes such an access in any case, but elsewhere."""
+    source = """__global__ void k(const int *starts, const int *targets, int *marks) {
+        for (int k = starts[threadIdx.x]; k < starts[threadIdx.x + 1]; k++)
+            if (targets[k] % 2) marks[targets[k]] = 1;
+    }"""
+    launch, marks = kernel(source)[1, 64], np.zeros(4, "i4")
+    starts, targets = np.arange(0, 130, 2, dtype="i4"), np.resize(np.int32([3, 2, 1000]), 128)
+    launch(starts, targets, marks)
+    assert marks.tolist() == [0, 0, 0, 1]
+    with pytest.raises(IndexError, match="at byte 4004"):
+        launch(starts, targets + 1, marks)

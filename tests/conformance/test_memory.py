@@ -1,6 +1,7 @@
 """Local arrays, structs, vector types, and pointers of every origin."""
 
 import numpy as np
+import pytest
 from conformance.launching import each_thread, kernel
 
 import lanewise as lw
@@ -139,3 +140,32 @@ def test_the_device_heap(cuda_c_device):
         free(cells);
         delete one;"""
     assert each_thread(body, 40) == [t + t // 2 + 7 for t in range(40)]
+
+
+def test_arrays_may_overlap_in_one_launch_and_not_in_the_next(cuda_c_device):
+    source = """__global__ void k(int *a, const int *b) {
+        int t = threadIdx.x, before = b[t];
+        a[t] += 1;
+        a[t] += 10 * (b[t] - before);
+    }"""
+    launch, a, b = kernel(source)[1, 64], *(lw.to_device(np.zeros(64, "i4")) for _ in range(2))
+    for other, total in (b, 1), (a, 12), (b, 13):
+        launch(a, other)
+        assert a.copy_to_host().tolist() == [total] * 64
+
+
+@pytest.mark.parametrize("kind", ["long long", "unsigned long long"])
+def test_long_division(cuda_c_device, kind):
+    source = f"""__global__ void k(const {kind} *a, const {kind} *b, {kind} *out) {{
+        int i = blockIdx.x * 64 + threadIdx.x;
+        out[3 * i] = a[i] / b[i], out[3 * i + 1] = a[i] % b[blockIdx.x], out[3 * i + 2] = a[i] % 1000003;
+    }}"""
+    random, dtype = np.random.default_rng(0), np.dtype("u8" if "unsigned" in kind else "i8")
+    a, b = np.frombuffer(random.bytes(16 * 4096), dtype).reshape(2, -1)
+    b = b >> random.integers(0, 63, b.size).astype(dtype) | dtype.type(2)
+    a = np.where(random.random(a.size) < 0.5, a, a // b * b - random.integers(0, 2, a.size, dtype))
+    out = np.zeros((a.size, 3), dtype)
+    kernel(source)[64, 64](a, b, out)
+    assert np.array_equal(out[:, 0], (a - np.fmod(a, b)) // b)
+    assert np.array_equal(out[:, 1], np.fmod(a, b[:64].repeat(64)))
+    assert np.array_equal(out[:, 2], np.fmod(a, dtype.type(1000003)))

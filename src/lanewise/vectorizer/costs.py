@@ -13,6 +13,7 @@ from lanewise.vectorizer import ops
 from lanewise.vectorizer.divergence import Divergence
 from lanewise.vectorizer.layout import Layout
 from lanewise.vectorizer.patterns import Pattern, classify
+from lanewise.vectorizer.predication import short_arm
 from lanewise.vectorizer.pressure import registers
 from lanewise.vectorizer.ranges import trips
 from lanewise.vectorizer.regions import Region
@@ -82,7 +83,7 @@ def estimate(
     for region, shapes, guide in zip(regions, analyses, branches, strict=True):
         for block, weight in block_weights(guide, layout).items():
             weight *= region.frequency
-            if layout.lanes == 1 and _on_data(block, guide):
+            if layout.lanes == 1 and _on_data(block, guide) and not short_arm(block, region.flow):
                 cycles += weight * _MISS * _miss_rate(block, region.flow)
             checks = not guide.schedule.doomed.isdisjoint(block.successors)
             for inst in block:

@@ -17,6 +17,7 @@ a GPU for any operand, so idle lanes may compute garbage freely. Besides arithme
     barrier, count predicate                    `count` is a barrier that counts true predicates
     syncwarp, active, shuffle, ballot, match    warp collectives; the member mask comes first
     fence, yield, poll, fail message, stop
+    provided condition                          for the next access; see predication.py
     allow condition, #n; rewind #n; advance #n          see batching.py
     spill value, #slot; reload #slot; suspend #cut      see regions.py
 """

@@ -43,10 +43,11 @@ from lanewise.vectorizer.locals import interleave_locals
 from lanewise.vectorizer.lower import lower
 from lanewise.vectorizer.planning import choose
 from lanewise.vectorizer.polls import add_polls
+from lanewise.vectorizer.predication import predicate
 from lanewise.vectorizer.regions import Region, split_regions
 from lanewise.vectorizer.specialize import assume_constants, reoptimize, specialize
 from lanewise.vectorizer.streams import mark_streams
-from lanewise.vectorizer.unrolling import ask_to_unroll, short_loops
+from lanewise.vectorizer.unrolling import RECORD, ask_to_unroll, filling_loops, short_loops
 from lanewise.vectorizer.widening import recover_ids, widen
 from lanewise.vectorizer.wishes import wishes
 
@@ -98,6 +99,8 @@ class Compilation:
         for _ in range(3 if hot else 1):  # unrolling a loop may fix the counts of those inside it
             if latches := short_loops(module.functions[name], hot=hot):
                 module = parse(text := reoptimize(ask_to_unroll(text, name, latches)))
+        if hot and (latches := filling_loops(module.functions[name])):
+            module = parse(text := reoptimize(ask_to_unroll(text, name, latches, RECORD)))
         if self.trace:
             self.trace("optimized", text)
         return module
@@ -121,7 +124,8 @@ class Compilation:
             unit, code = self.as_fibers(self.lower(module))
             binary = self.assemble(unit, code)
             reason = str(why) or "a barrier sits in irreducible control flow"
-        pointers = enumerate(module.functions[request.kernel].parameters)
+        source = module.functions[request.kernel]
+        pointers = enumerate(source.parameters)
         return binary, abi.Description(
             layout=unit.layout,
             fibers=reason,
@@ -139,7 +143,7 @@ class Compilation:
             stack_bytes=unit.stack_bytes,
             prints=prints,
             wishes=self.wishes,
-            improves=unit.hurried or bool(short_loops(module.functions[request.kernel], hot=True)),
+            improves=unit.hurried or bool(short_loops(source, hot=True) or filling_loops(source)),
             promising=unit.hurried or self.improvable,
             rivals=[] if reason else self.rivals,
             counts=dict(+unit.counts),
@@ -162,6 +166,10 @@ class Compilation:
             for callee in callees:
                 recover_ids(callee, request.block, plan.layout.block)
         self.improvable, self.rivals = plan.improvable, list(plan.rivals)
+        if plan.layout.lanes == 1:
+            for region in plan.regions:
+                predicate(region)
+            plan = plan._replace(shapes=[Divergence(r.flow, plan.layout) for r in plan.regions])
         self.show("regions", [region.function for region in plan.regions], *plan.shapes)
         unit = Unit(request.target, plan.layout, request.boundscheck, fibers=False)
         code = emit_kernel(unit, plan.regions, plan.shapes, plan.sweeps and not prints)

@@ -1,4 +1,4 @@
-"""Picks the loops that LLVM is to unroll whole, as GPU programmers count on.
+"""Picks the loops that LLVM is to unroll: short ones whole, as GPU programmers count on.
 
 Left to itself, and told of a GPU, it would also unroll every other loop in part. That only costs
 compile time here, where each instruction already stands for several registers' worth of lanes.
@@ -13,7 +13,10 @@ from collections.abc import Callable
 from lanewise.ir.flow import Flow, Loop
 from lanewise.ir.model import Function, Instruction, Symbol, Value, defined_by, known, width
 from lanewise.ir.types import signed
+from lanewise.vectorizer.streams import pace
 
+RECORD = 8
+_LONGEST_FILL = 60  # instructions
 _MOST_TRIPS = 128
 _WEIGHTS = {"load": 3, "store": 3}  # each brings a bounds check and a slow path
 _STEPS: dict[str, Callable[[int, int], int]] = {
@@ -55,7 +58,30 @@ def short_loops(function: Function, *, hot: bool) -> list[str]:
     return chosen
 
 
-def ask_to_unroll(ir: str, function: str, latches: list[str]) -> str:
+def filling_loops(function: Function) -> list[str]:
+    """The latches of loops in which a thread stores to one element after another.
+
+    That is a scatter on each trip. Unrolled `RECORD` times, it is one short vector for each lane.
+    """
+    flow = Flow(function)
+
+    def fills(loop: Loop, store: Instruction) -> bool:
+        element = defined_by(store.operands[1], "getelementptr")
+        return bool(
+            element and _in_argument(element) and pace(element.operands[-1], loop, flow) == 1
+        )
+
+    return [
+        loop.header.name
+        for loop in (flow.loops if flow.reducible else ())
+        if len(loop.blocks) == 1
+        and len(loop.header.body) <= _LONGEST_FILL
+        and any(fills(loop, inst) for inst in loop.header.body if inst.op == "store")
+    ]
+
+
+def ask_to_unroll(ir: str, function: str, latches: list[str], times: int | None = None) -> str:
+    """Wholly, unless `times` is given."""
     first = 1 + max(map(int, re.findall(r"^!(\d+) =", ir, re.MULTILINE)), default=0)
     start = re.search(rf'^define .*@"?{re.escape(function)}"?\(', ir, re.MULTILINE)
     assert start is not None
@@ -66,7 +92,8 @@ def ask_to_unroll(ir: str, function: str, latches: list[str]) -> str:
         )
         rest = branch.sub(rf"\1, !llvm.loop !{node}", rest, count=1)
         rest += f"!{node} = distinct !{{!{node}, !{first}}}\n"
-    return f'{head}{rest}!{first} = !{{!"llvm.loop.unroll.full"}}\n'
+    wish = f'!"llvm.loop.unroll.count", i32 {times}' if times else '!"llvm.loop.unroll.full"'
+    return f"{head}{rest}!{first} = !{{{wish}}}\n"
 
 
 def _in_argument(pointer: Value) -> bool:

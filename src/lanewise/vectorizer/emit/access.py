@@ -16,8 +16,16 @@ from lanewise.ir.model import Instruction, Value, defined_by
 from lanewise.vectorizer import abi, ops, ranges
 from lanewise.vectorizer.divergence import interleaved
 from lanewise.vectorizer.emit.guards import guard
-from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes, allocation
-from lanewise.vectorizer.emit.writer import TRUE, UNLIKELY, Reg, Writer, constant, sequence
+from lanewise.vectorizer.emit.lanes import CONTEXT, Lanes, allocation, context_word
+from lanewise.vectorizer.emit.writer import (
+    TRUE,
+    UNLIKELY,
+    UNPREDICTABLE,
+    Reg,
+    Writer,
+    constant,
+    sequence,
+)
 from lanewise.vectorizer.patterns import Pattern, classify
 from lanewise.vectorizer.shapes import Test
 
@@ -38,6 +46,7 @@ class Access:
         self.step = types.size(self.element)
         self.bytes = self.step * self.count
         self.shape = lanes.shapes[self.offset]
+        self.provided = lanes.provided if "provided" in inst.flags else TRUE
         self.volatile = "volatile" in inst.flags
         self.unit = interleaved(self.start) if lanes.count > 1 else 0
         self.pattern = (
@@ -122,7 +131,7 @@ class Access:
                 doubt.enter_context(w.when(w.any(outside(form(index), limit)), UNLIKELY))
             before, size = self.bounds()
             offset = w.binary("add", form(self.offset), wide(before))
-            bad = outside(offset, self.limit(size, self.bytes))
+            bad = w.both(self.provided, outside(offset, self.limit(size, self.bytes)))
             with w.when(w.any(bad), UNLIKELY, returns=False):
                 lane = lanes.leader() if scalar else w.lowest(bad)
                 details = (w.extract(reg, lane) if reg.lanes else reg for reg in (offset, size))
@@ -131,6 +140,13 @@ class Access:
     def address(self) -> Reg:
         """The checked address of a scalar access."""
         self.check(scalar=True)
+        if self.provided == TRUE:
+            return self.place()
+        slack = -8 * abi.LONGEST_RECORD * (1 + (self.inst.op == "load"))
+        nowhere = self.w.offset(context_word(self.w, "shared", "ptr"), slack)
+        return self.w.select(self.provided, self.place(), nowhere, UNPREDICTABLE)
+
+    def place(self) -> Reg:
         found = None if self.unit or self.hoisted else ops.indexing(self.offset)
         if found and found.scale in (2, 4, 8):  # leaves the product to the rare path of the check
             base = self.w.offset(self.base(), found.extra)

@@ -7,7 +7,7 @@ import struct
 
 from lanewise.ir.model import Instruction, known, scalar_type, width
 from lanewise.vectorizer import ops
-from lanewise.vectorizer.emit.writer import FALSE, Reg, Writer, constant
+from lanewise.vectorizer.emit.writer import FALSE, UNPREDICTABLE, Reg, Writer, constant
 from lanewise.vectorizer.ranges import interval
 from lanewise.vectorizer.target import Target
 
@@ -17,7 +17,7 @@ def compute(w: Writer, inst: Instruction, operands: list[Reg], target: Target) -
     if op in ("icmp", "fcmp"):
         return w.compare(inst.name, *operands)
     if op == "select":
-        return w.select(*operands)
+        return w.select(first, rest[0], rest[1], UNPREDICTABLE * ("unpredictable" in inst.flags))
     if op in ("fptosi", "fptoui"):
         return _to_integer(w, op, first, element)
     if op in ops.CONVERSIONS:

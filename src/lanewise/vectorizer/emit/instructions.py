@@ -177,6 +177,7 @@ _HANDLERS: dict[str, Callable[[Lanes, Instruction], None]] = {
     "store": stores.store,
     "call": calls.call,
     "lookup": calls.call,
+    "provided": lambda lanes, inst: setattr(lanes, "provided", lanes.first(inst.operands[0])),
     "allow": tiles.allow,
     "rewind": tiles.rewind,
     "advance": tiles.advance,

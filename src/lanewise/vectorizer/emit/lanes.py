@@ -56,6 +56,7 @@ class Lanes:
         )
         self.mask = constant("i1", 1, self.count) if self.count > 1 else TRUE
         self.culprit: Reg | None = None  # the one lane that runs a doomed block
+        self.provided = TRUE  # whether the next access of a single lane is for real
         self.threads = 0  # slots whose local arrays must outlive this vector's turn
         self.hoisted: dict[Instruction, Callable[[int], Reg]] = {}
         """The accesses that were checked ahead of their loops, with the offset of each row."""

@@ -5,7 +5,7 @@ A power of two of elements takes one round of two-register permutes for each fac
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from lanewise.ir import types
 from lanewise.vectorizer.emit.lanes import Lanes
@@ -78,12 +78,28 @@ def load_records(lanes: Lanes, element: str, count: int, addresses: Sequence[Reg
     return separate(lanes, w.concatenate(records), ways)[:count]
 
 
+def _padded(columns: Sequence[Reg]) -> list[Reg]:
+    return [*columns, *[columns[-1]] * (types.power_of_two(len(columns)) - len(columns))]
+
+
+def spill_records(lanes: Lanes, columns: Sequence[Reg]) -> Callable[[Reg], Reg]:
+    """Put the records on the stack, and return what loads that of any one lane."""
+    w, element, count, padded = lanes.w, columns[0].element, len(columns), _padded(columns)
+    size = types.size(element) * len(padded)
+    buffer = w.variable(f"[{size * lanes.count} x i8]", ("records", size))
+    for i, piece in enumerate(weave(lanes, padded)):
+        w.store(piece, w.offset(buffer, i * piece.lanes * types.size(element)))
+    return lambda lane: w.load(
+        element, count * (count > 1), w.offset(buffer, w.binary("mul", lane, size))
+    )
+
+
 def records_of(lanes: Lanes, columns: Sequence[Reg]) -> list[Reg]:
     """What each lane stores: a short vector, or a scalar."""
     w, count, ways = lanes.w, len(columns), types.power_of_two(len(columns))
     if count == 1:
         return [w.extract(columns[0], lane) for lane in range(columns[0].lanes)]
-    pieces = weave(lanes, [*columns, *[columns[-1]] * (ways - count)])
+    pieces = weave(lanes, _padded(columns))
     while pieces[0].lanes < ways:
         pieces = [w.concatenate(pair) for pair in zip(pieces[::2], pieces[1::2], strict=True)]
     return [w.shuffle(p, range(at, at + count)) for p in pieces for at in range(0, p.lanes, ways)]

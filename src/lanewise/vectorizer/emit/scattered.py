@@ -16,7 +16,7 @@ from lanewise.ir.model import Value
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.emit.access import Access, index_limit
 from lanewise.vectorizer.emit.lanes import Lanes, context_word
-from lanewise.vectorizer.emit.records import load_records
+from lanewise.vectorizer.emit.records import load_records, spill_records
 from lanewise.vectorizer.emit.tables import permute
 from lanewise.vectorizer.emit.writer import FALSE, Reg, Writer, constant
 from lanewise.vectorizer.patterns import Pattern
@@ -202,11 +202,12 @@ def store_scattered(access: Access, values: Sequence[Reg]) -> None:
     lanes, w = access.lanes, access.w
 
     def store(places: Places) -> list[Reg]:
-        def one(_: Reg, scalars: list[Reg]) -> list[Reg]:
-            for i, value in enumerate(scalars[1:]):
-                w.store(value, w.offset(places.at(w, scalars[0]), i * access.step))
+        record_of = spill_records(lanes, values)
+
+        def one(lane: Reg, scalars: list[Reg]) -> list[Reg]:
+            w.store(record_of(lane), places.at(w, scalars[0]))
             return []
 
-        return lanes.each_lane([places.indices, *values], [], one, brief=True)
+        return lanes.each_lane([places.indices], [], one, brief=True)
 
     visit(access, access.bytes, store, *values)

@@ -178,7 +178,7 @@ def _lead(access: Access) -> int:
     return (shape.low + shape.span[0]) % 64 // access.step if known and gaps else 0
 
 
-def _real_or_last(last: Source | None, place: Source | None) -> Source | None:
+def _real_or_last(last: Source, place: Source | None) -> Source:
     return place or last
 
 
@@ -194,7 +194,7 @@ def _arrange(access: Access, columns: list[Reg], active: Reg) -> Iterator[tuple[
         registers = weave(lanes, columns)
     else:  # gaps draw on no other register
         filled = accumulate(places, _real_or_last, initial=sources[min(sources)])
-        registers = pick(lanes, columns, list(filter(None, filled))[1:])
+        registers = pick(lanes, columns, list(filled)[1:])
     # Not one shuffle with zeros for the gaps: on that, LLVM's x86 back end can abort.
     masks = w.shuffle(active, [place[1] if place else 0 for place in places])
     for data, end in zip(registers, accumulate(each.lanes for each in registers), strict=True):

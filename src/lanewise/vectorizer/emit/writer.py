@@ -10,10 +10,12 @@ from typing import NamedTuple
 from lanewise.ir.types import bits, signed
 
 LIKELY, UNLIKELY, NONTEMPORAL = ", !prof !0", ", !prof !1", ", !nontemporal !2"
+UNPREDICTABLE = ", !unpredictable !3"
 METADATA = """
 !0 = !{!"branch_weights", i32 2000, i32 1}
 !1 = !{!"branch_weights", i32 1, i32 2000}
 !2 = !{i32 1}
+!3 = !{}
 """
 
 
@@ -192,10 +194,10 @@ class Writer:
         kind = "icmp" if left.element[0] == "i" else "fcmp"
         return self.pure("i1", left.lanes, f"{kind} {predicate} {left}, {right.name}")
 
-    def select(self, condition: Reg, true: Reg, false: Reg) -> Reg:
+    def select(self, condition: Reg, true: Reg, false: Reg, hint: str = "") -> Reg:
         if condition == condition.constant(1):
             return true
-        return self.pure(true.element, true.lanes, f"select {condition}, {true}, {false}")
+        return self.pure(true.element, true.lanes, f"select {condition}, {true}, {false}{hint}")
 
     def clamp(self, value: Reg, low: Reg | int, high: Reg | int) -> Reg:
         low, high = (value.constant(n) if isinstance(n, int) else n for n in (low, high))
