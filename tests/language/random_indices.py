@@ -27,6 +27,7 @@ def on_sizes(seed):
         x, y = _number(rng, names, 1), _number(rng, names, 1)
         if rng.random() < 0.4:
             ends = f"{rng.choice(['0', '0', 'i', 'n'])}, {rng.choice(['n', 'len(a)'])}"
+            ends = rng.choice([ends, ends, "i - n, i + 2", "n, n - i + 3"])
             lines.append(f"{indent}for {name} in range({ends}, {rng.choice([1, 2, 3, -1])}):")
         else:
             lines.append(f"{indent}if {rng.choice(['i', x])} {rng.choice(['<', '<=', '>='])} {y}:")

@@ -175,3 +175,18 @@ def test_a_captured_table_has_the_range_of_its_contents(device):
     with pytest.raises(IndexError):
         follow[1, 1](a)
     assert a.tolist() == [5, 5, 6]
+
+
+def test_a_window_round_an_index_is_the_same_loop_for_every_thread(device):
+    @lw.jit
+    def window(out, radius):
+        i = lw.grid(1) + 2
+        for k in range(i - radius, i + radius + 1):
+            out[lw.grid(1)] += k
+            i = 99
+
+    for radius in (np.uint64(2), 2):
+        out = np.zeros(3, np.int64)
+        window[1, 3](out, radius)
+        assert out.tolist() == [10, 15, 20]
+    assert "= -radius;" in window.inspect_source()

@@ -6,6 +6,7 @@ import ast
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 from lanewise.language import (
     access,
@@ -19,7 +20,7 @@ from lanewise.language import (
     sums,
     tree,
 )
-from lanewise.language.arithmetic import ONE, ZERO, compare
+from lanewise.language.arithmetic import ONE, ZERO, binary, compare
 from lanewise.language.builder import BOUND, Path, Unreachable
 from lanewise.language.expressions import Expressions
 from lanewise.language.function import Options
@@ -28,7 +29,7 @@ from lanewise.language.numbers import INT, cast, constant
 from lanewise.language.program import Program
 from lanewise.language.sizes import UNBOUNDED
 from lanewise.language.source import Definition
-from lanewise.language.tree import BOOL, I64, operation
+from lanewise.language.tree import BOOL, I32, I64, operation
 from lanewise.language.values import (
     NONE,
     Array,
@@ -221,7 +222,7 @@ class Statements(Expressions):
 
     def _loop(self, node: Loop) -> None:
         """Any loop: a region that `break` leaves, holding the iterations and then the `else`."""
-        iterable = self.frozen(self.evaluate(node.iter)) if isinstance(node, ast.For) else NONE
+        iterable, origin = self._iterable(node.iter) if isinstance(node, ast.For) else (NONE, ZERO)
         self.emit(region := tree.Region(self.location, blocks=[[]]))
         block, outer, ends = self.path.block, self._jumps, []
         self.path = self.path.fork(region.blocks[0])
@@ -229,7 +230,7 @@ class Statements(Expressions):
         try:
             try:
                 if isinstance(node, ast.For):
-                    self._for(node, iterable)
+                    self._for(node, iterable, origin)
                 else:
                     loop = tree.While(self.location, [tree.TRUE])
                     self._repeat(node, loop, partial(self._test, node), sums.Trips())
@@ -251,8 +252,24 @@ class Statements(Expressions):
 
         self._either(numbers.logical_not(self.test(node.test)), leave, lambda: None)
 
-    def _for(self, node: ast.For, iterable: Value) -> None:
-        item: Callable[[Number], Value] = lambda counter: counter  # noqa: E731
+    def _iterable(self, node: ast.expr) -> tuple[Value, Number]:
+        """What to loop over, and what to add to each number if that is a range.
+
+        `range(x - r, x + r)` is x plus `range(-r, r)`, which is the same loop for every thread.
+        """
+        if (window := _as_window(node)) and self.evaluate(window.call.func) == Static(range):
+            origin = self.evaluate(window.origin)
+            if (
+                isinstance(origin, Number)
+                and origin.dtype.kind == "i"
+                and I32.holds(origin.low, origin.high)
+            ):
+                offsets = self.frozen(self.evaluate(window.call))
+                return offsets, self.frozen(numbers.to_integer(origin, INT))
+        return self.frozen(self.evaluate(node)), ZERO
+
+    def _for(self, node: ast.For, iterable: Value, origin: Number) -> None:
+        item: Callable[[Number], Value] = partial(binary, self, "+", origin)
         if not isinstance(iterable, Range):
             length, item, unroll = sequences.sequence(self, iterable)
             assert length is not None
@@ -407,6 +424,30 @@ class Statements(Expressions):
                     path.block.append(tree.Leave(self.location, region=region))
         finally:
             self.unrolled, self._copies = outer, copies
+
+
+class _Window(NamedTuple):
+    origin: ast.Name
+    call: ast.Call  # with 0 in its place
+
+
+def _as_window(node: ast.expr) -> _Window | None:
+    """If it is a call whose first two arguments add to one variable, or take from it."""
+
+    def split(bound: ast.expr) -> tuple[ast.expr, ast.expr]:
+        if not (isinstance(bound, ast.BinOp) and isinstance(bound.op, ast.Add | ast.Sub)):
+            return bound, ast.copy_location(ast.Constant(0), bound)
+        first, rest = split(bound.left)
+        return first, ast.copy_location(ast.BinOp(rest, bound.op, bound.right), bound)
+
+    match node:
+        case ast.Call(func=ast.Name(), args=[start, stop, *step], keywords=[]):
+            (origin, before), (other, after) = split(start), split(stop)
+            plain = not _may_act(node, ast.NamedExpr)
+            if isinstance(origin, ast.Name) and ast.dump(origin) == ast.dump(other) and plain:
+                call = ast.Call(node.func, [before, after, *step], [])
+                return _Window(origin, ast.copy_location(call, node))
+    return None
 
 
 def _may_act(node: ast.expr, kinds: type | tuple[type, ...] = (ast.Call, ast.NamedExpr)) -> bool:
