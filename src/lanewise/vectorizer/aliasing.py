@@ -12,7 +12,7 @@ from lanewise.ir.flow import Flow, closure
 from lanewise.ir.model import Block, Function, Instruction, Module, Symbol, Value, defined_by
 from lanewise.vectorizer.variables import SHARED_SPACE
 
-_CONSTANT_SPACE = 4
+_OTHER_SPACES = SHARED_SPACE, 4  # and constant memory
 _WAITS = re.compile(r"__lw_(?:barrier|syncwarp|shuffle|ballot|match)|vprintf")
 
 
@@ -25,11 +25,10 @@ def gains_from_apart(module: Module, kernel: Function) -> bool:
 
 def _only_through_parameters(module: Module, kernel: Function) -> bool:
     """To LLVM, `noalias` also rules out every other pointer, and other threads' stores."""
-    for variable in module.globals.values():
-        if (
-            variable.space not in (SHARED_SPACE, _CONSTANT_SPACE)
-            and "constant" not in variable.flags
-        ):
+    values: list[Value] = list(kernel.instructions())
+    for value in closure(values, lambda v: v.operands if isinstance(v, Instruction) else ()):
+        variable = module.globals.get(value.name) if isinstance(value, Symbol) else None
+        if variable and variable.space not in _OTHER_SPACES and "constant" not in variable.flags:
             return False
     if sum(bool(function.blocks) for function in module.functions.values()) > 1:
         return False

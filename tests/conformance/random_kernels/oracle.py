@@ -14,6 +14,9 @@ import numpy as np
 import ziglang
 
 import lanewise as lw
+from lanewise.vectorizer import planning
+from lanewise.vectorizer.costs import estimate
+from lanewise.vectorizer.layout import single
 
 from .program import PARAMETERS
 
@@ -55,11 +58,22 @@ def built_for_host(program):
         FFI.dlclose(library)
 
 
+def often_with_one_lane(program):
+    """Few of these kernels would get that layout by their costs."""
+
+    def choose(regions, block, target, *, warps):
+        if warps or sum(program.scalars) % 5:
+            return planning.choose(regions, block, target, warps=warps)
+        return estimate(regions, single(block), target)
+
+    return patch("lanewise.vectorizer.pipeline.choose", choose)
+
+
 @patch.multiple("lanewise.backends.cpu.tiers", _PATIENCE=0, _BRIEF=0, _TURNS=1)  # all are hot
 def check(program):
     """Raise AssertionError unless the current device agrees with the host."""
     kernel = lw.Module(program.source(), language="cuda")["kernel"]
-    with built_for_host(program) as run_on_host:
+    with built_for_host(program) as run_on_host, often_with_one_lane(program):
         expected = run_on_host(program.arrays())
         for _ in range(LAUNCHES):
             for name, got in run_on_device(program, kernel, program.arrays()).items():

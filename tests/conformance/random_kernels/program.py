@@ -26,7 +26,7 @@ ARRAYS = [
     ("const Record *", "in_record"),
     *[(f"{kind} *", f"out_{kind}") for kind in OUTPUTS],
     *[("Record *", "out_record"), ("u64 *", "sums")],
-    *[("u32 *", name) for name in ("counters", "tickets", "rows", "strided")],
+    *[("u32 *", name) for name in ("counters", "tickets", "rows", "strided", "idle")],
 ]
 # Each is a view of one of the arrays, from an element on.
 VIEWS = {
@@ -34,6 +34,7 @@ VIEWS = {
     ("const u32 *", "rows_again"): ("rows", 0),
     ("u32 *", "counters_again"): ("counters", 0),
 }
+SPARE = dict.fromkeys(["rows_again", "counters_again"], ("idle", 0))
 PARAMETERS = [*ARRAYS, *VIEWS, ("int ", "n"), ("int ", "m")]
 
 
@@ -59,13 +60,16 @@ class Program:
         total = prod(self.grid) * prod(self.block)
         outputs = [np.ones(total * SLOTS, _dtype(kind)) for kind in OUTPUTS]
         outputs += [np.zeros(total, RECORD), np.zeros(total, np.uint64)]
-        sizes = (len(ATOMICS) * COUNTERS, 2, total * ROW, max(3 * self.scalars[0], 5000))
+        sizes = (len(ATOMICS) * COUNTERS, 2, total * ROW, max(3 * self.scalars[0], 5000), 4)
         outputs += [np.arange(size, dtype=np.uint32) for size in sizes]
         arrays = [*map(np.copy, _inputs()), *outputs]
         return {name: array for (_, name), array in zip(ARRAYS, arrays, strict=True)}
 
     def arguments(self, arrays):
-        views = [arrays[name][start:] for name, start in VIEWS.values()]
+        """A view that the kernel does not use is of `idle`, and so overlaps nothing that is written."""
+        text = "\n".join(_lines(self.body, ""))
+        places = (place if text.count(name) > 1 else SPARE.get(name, place) for (_, name), place in VIEWS.items())
+        views = [arrays[name][start:] for name, start in places]
         return [*arrays.values(), *views, *self.scalars]
 
 

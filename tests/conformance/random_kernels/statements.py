@@ -210,6 +210,8 @@ class Statements(Expressions):
         body = [[self.mix(place, f"(i32){self.pick(*reads)}")] for _ in range(self.pick(1, 2))]
         if self.chance(0.3):
             body.append(self.own_row(place, f"{k} + {self.pick(0, 1, 20)}"))
+        if self.chance(0.3):
+            body[-1] = [f"if (mid_u8[{at}] & 1) {{", [body[-1]], "}"]
         return [" ".join(headers) + " {", body, "}"]
 
     def neighbours(self, place):
