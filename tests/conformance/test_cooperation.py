@@ -157,3 +157,16 @@ def test_a_warp_meets_again_after_a_grid_stride_loop(cuda_c_device, carried):
     i, sums = np.arange(5000), np.zeros(24, np.int32)  # one warp's lanes make 6 trips or 7
     kernel(source)[3, 256](i.astype(np.int32), sums, i.size)
     assert sums.tolist() == (32 * 17 + np.bincount(i % 768 // 32, i * carried)).tolist()
+
+
+def test_a_lock_without_fences_guards_another_array(cpu):
+    source = """__global__ void k(int *lock, int *count, int turns) {
+        for (int i = 0; i < turns; i++) {
+            while (atomicCAS(lock, 0, 1));
+            count[0] += 1;
+            atomicExch(lock, 0);
+        }
+    }"""
+    lock, count = np.zeros(1, "i4"), np.zeros(1, "i4")
+    kernel(source)[4, 32](lock, count, 5)
+    assert count[0] == 4 * 32 * 5

@@ -36,8 +36,14 @@ def _only_through_parameters(module: Module, kernel: Function) -> bool:
         callee = inst.operands[0] if inst.op == "call" else None
         if callee and (not isinstance(callee, Symbol) or _WAITS.match(callee.name)):
             return False
-        finds = inst.op in ("load", "atomicrmw", "cmpxchg") and "ptr" in str(inst.type)
-        if finds or inst.op in ("inttoptr", "fence") or inst.flags & {"volatile", "ordered"}:
+        finds = inst.op == "load" and "ptr" in str(inst.type)
+        listens = any(defined_by(v, "atomicrmw", "cmpxchg") for v in inst.operands)  # as to a lock
+        if (
+            finds
+            or listens
+            or inst.op in ("inttoptr", "fence")
+            or inst.flags & {"volatile", "atomic", "ordered"}
+        ):
             return False
     return True
 

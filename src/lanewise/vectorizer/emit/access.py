@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 
 from lanewise.ir import types
 from lanewise.ir.flow import closure
@@ -52,14 +53,15 @@ class Access:
         self.pattern = (
             Pattern.SCALAR if lanes.culprit else classify(inst, lanes.shapes, lanes.unit.target)
         )
-        self.hoisted = lanes.hoisted.get(inst)
-        self.safe = bool(self.hoisted) or ranges.inside(inst)
+        self.hoisted = inst in lanes.hoisted
+        self.offset_of_row = lanes.hoisted.get(inst) or partial(lanes.first, self.offset)
+        self.safe = self.hoisted or ranges.inside(inst)
         if not lanes.culprit:
             lanes.unit.counts[f"{self.pattern.name.lower()} {inst.op}"] += 1
             lanes.unit.counts["bounds check"] += not self.safe
 
     def first(self, row: int = 0) -> Reg:
-        return self.hoisted(row) if self.hoisted else self.lanes.first(self.offset, row)
+        return self.offset_of_row(row)
 
     def site(self) -> Reg:
         origin = defined_by(self.start, *ops.SOURCES)
@@ -151,9 +153,8 @@ class Access:
         if found and found.scale in (2, 4, 8):  # leaves the product to the rare path of the check
             base = self.w.offset(self.base(), found.extra)
             return self.w.element(base, self.lanes.first(found.wide), found.scale)
-        return self.w.offset(
-            self.base(), self.interleave(self.first()) if self.unit else self.first()
-        )
+        offset = self.interleave(self.first()) if self.unit else self.first()
+        return self.w.offset(self.base(), offset)
 
     def interleave(self, offset: Reg) -> Reg:
         """Where an offset into a local array lies, given that lanes' elements alternate."""
@@ -204,16 +205,12 @@ class Access:
     def doubtful(self) -> bool:
         """Whether the shape may fail in many rows, as that of `i % width` does if it is narrow."""
         shapes = self.lanes.shapes
-        guesses = closure(
-            [self.offset],
-            lambda v: (
-                v.operands
-                if isinstance(v, Instruction)
-                and shapes[v].depth
-                and shapes[v].test is not Test.LANES
-                else ()
-            ),
-        )
+
+        def grounds(value: Value) -> list[Value]:
+            derived = shapes[value].depth and shapes[value].test is not Test.LANES
+            return value.operands if derived and isinstance(value, Instruction) else []
+
+        guesses = closure([self.offset], grounds)
         return any(shapes[value].test in (Test.QUOTIENT, Test.LANES) for value in guesses)
 
     def fits_where_running(self, usual: Reg) -> Reg:
@@ -235,7 +232,7 @@ class Access:
             return [w.both(guard(lanes, self.offset), clear), *near]
 
         fits, *rows = w.choose(usual, lambda: [TRUE, *firsts], at_an_edge, hint="")
-        self.hoisted = lambda row: rows[row % len(rows)]
+        self.offset_of_row = lambda row: rows[row % len(rows)]
         return fits
 
     def row(self, row: int, distance: int = 0) -> Reg:

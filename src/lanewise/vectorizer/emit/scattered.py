@@ -63,10 +63,8 @@ def checked_places(access: Access) -> Places:
             "sub", w.convert("ptrtoint", addresses, "i64"), w.splat(origin, lanes.count)
         )
         return Places(w.convert("inttoptr", origin, "ptr"), distances)
-    return Places(
-        base,
-        w.resize(offset, "i32") if access.safe and interval(access.offset)[1] < 1 << 31 else offset,
-    )
+    small = access.safe and interval(access.offset)[1] < 1 << 31
+    return Places(base, w.resize(offset, "i32") if small else offset)
 
 
 def _narrowed(access: Access, reach: int) -> tuple[Places, Reg]:
@@ -87,10 +85,8 @@ def _narrowed(access: Access, reach: int) -> tuple[Places, Reg]:
     shift = w.binary("ashr", ahead, scale.bit_length() - 1)
     highest = 1 << 30 if all(interval(term)[1] <= most for term in moving) else 0
     shift = w.clamp(shift, -1 << 30, highest) if narrow else shift
-    ahead, index = (
-        w.binary("sub", ahead, w.binary("mul", shift, scale)),
-        w.splat(w.resize(shift, element), lanes.count),
-    )
+    ahead = w.binary("sub", ahead, w.binary("mul", shift, scale))
+    index = w.splat(w.resize(shift, element), lanes.count)
     for part, factor in zip(parts, moving.values(), strict=True):
         index = w.binary("add", index, w.binary("mul", part, factor // scale))
     size = lanes.first(access.size)
@@ -99,9 +95,8 @@ def _narrowed(access: Access, reach: int) -> tuple[Places, Reg]:
     room = w.resize(w.intrinsic("umin", room, room, cap), element) if narrow else room
     bad = w.compare("uge", index, w.splat(room, lanes.count))
     if narrow and (weight := sum(moving.values()) // scale) > 1:  # the sum must not have wrapped
-        bad = w.binary(
-            "or", bad, w.compare("uge", reduce(partial(w.binary, "or"), parts), most // weight)
-        )
+        bits = reduce(partial(w.binary, "or"), parts)
+        bad = w.binary("or", bad, w.compare("uge", bits, most // weight))
     fits = w.binary("xor", w.any(w.both(lanes.mask, bad)), 1)
     return Places(w.offset(access.base(), ahead), index, scale), fits
 
@@ -133,16 +128,10 @@ def _parts_of_words(access: Access, places: Places) -> list[Reg]:
     return [w.convert("bitcast", part, access.element) for part in parts]
 
 
-def _everywhere(lanes: Lanes, vector: Reg, lane: Reg) -> Reg:
-    """Idle lanes copy a running one, which spares a branch for each lane."""
-    return lanes.w.select(
-        lanes.mask, vector, lanes.w.splat(lanes.w.extract(vector, lane), lanes.count)
-    )
-
-
 def _addresses(lanes: Lanes, places: Places) -> list[Reg]:
     """Scalar loads take a vector apart faster than extracting does; `volatile` keeps them."""
-    w, index = lanes.w, _everywhere(lanes, places.indices, lanes.leader())
+    w, leading = lanes.w, lanes.w.extract(places.indices, lanes.leader())
+    index = w.select(lanes.mask, places.indices, w.splat(leading, lanes.count))  # spares branches
     buffer, size = w.variable(index.type, ("indices", index.element)), types.size(index.element)
     w.store(index, buffer)
     scalars = (
@@ -172,9 +161,10 @@ def _gather(lanes: Lanes, element: str, places: Places) -> Reg:
 def _from_windows(access: Access, places: Places) -> list[Reg]:
     """If each 16 lanes stay within a few words of the first of them, permute those words."""
     lanes, w, step = access.lanes, access.w, access.step
-    index, near = w.freeze(places.indices), (4 * _WINDOW - step) // places.scale
+    index = w.freeze(places.indices)
+    near = (4 * _WINDOW - step) // places.scale  # the bits that a distance may have
     pieces = w.cut(index, 16)
-    firsts = [w.resize(w.extract(piece, 0), "i64") for piece in pieces]
+    firsts = [w.convert("sext", w.extract(piece, 0), "i64") for piece in pieces]
     steps = [w.binary("sub", piece, w.shuffle(piece, [0] * 16)) for piece in pieces]
     far = w.both(lanes.mask, w.compare("ne", w.binary("and", w.concatenate(steps), ~near), 0))
     starts = [places.at(w, first) for first in firsts]

@@ -44,15 +44,11 @@ def _store_rows(access: Access, values: list[Reg]) -> None:
     spaced, everyone = access.pattern is Pattern.SPACED, lanes.mask.constant(1)
     masks = not spaced and target.masks(access.step) and not _overlaps(access)
     # A masked store is as quick as any with AVX-512, but a load that follows it soon must wait.
-    reread = (
-        "streams" not in access.inst.flags
-        and lanes.shapes.flow.home[access.inst] in lanes.shapes.flow.loop_of
-    )
-    always_masked = (
-        access.pattern is Pattern.CONTIGUOUS and target.vector_bits == 512 and not reread
-    )
-    blends = access.shared and not (access.volatile or _overlaps(access))
-    blends = blends and not (masks and target.vector_bits == 512)
+    flow = lanes.shapes.flow
+    reread = "streams" not in access.inst.flags and flow.home[access.inst] in flow.loop_of
+    cheap = masks and target.vector_bits == 512
+    always_masked = cheap and access.pattern is Pattern.CONTIGUOUS and not reread
+    blends = access.shared and not (cheap or access.volatile or _overlaps(access))
 
     def wide(mask: Reg, *, streaming: bool = False) -> Callable[[], list[Reg]]:
         return lambda: _store_wide(access, values, mask, streaming, blends)
@@ -140,16 +136,13 @@ def _store_wide(
                 w.store(record, access.row(number, at))
             continue
         shuffled = access.pattern is Pattern.SHUFFLED
-        pieces_of_row, at = (
-            _arrange(access, columns, active) if shuffled else [(columns[0], active)],
-            min(offsets) - _lead(access) * access.step,
-        )
-        for data, running in pieces_of_row:
-            start, at = access.row(number, at), at + data.lanes * access.step
+        parts = _arrange(access, columns, active) if shuffled else [(columns[0], active)]
+        at = min(offsets) - _lead(access) * access.step
+        for data, running in parts:
+            start, size = access.row(number, at), data.lanes * access.step
+            at += size
             if streaming:
-                w.do(
-                    f"store {data}, {start}, align {min(64, data.lanes * access.step)}{NONTEMPORAL}"
-                )
+                w.do(f"store {data}, {start}, align {min(64, size)}{NONTEMPORAL}")
             elif running == running.constant(1):
                 w.store(data, start, access.volatile)
             else:
