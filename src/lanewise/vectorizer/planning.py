@@ -108,6 +108,8 @@ def _rivals(best: Plan, plans: list[Plan], target: Target) -> Iterator[tuple[Lay
             if layout.lanes == 1 or plan.cycles < 3 * best.cycles:
                 yield plan.layout, plan.cycles < 2 * best.cycles or layout.lanes == 1
             break
+    if layout.lanes == 1:  # then latency matters more than registers
+        yield layouts.tiled(layout.block, 0, 4 * least, 4 * least), True
     if layout.lanes == 1 or not layout.aligned:
         return
     block, axis = layout.block, layout.axis
