@@ -189,4 +189,4 @@ def test_a_window_round_an_index_is_the_same_loop_for_every_thread(device):
         out = np.zeros(3, np.int64)
         window[1, 3](out, radius)
         assert out.tolist() == [10, 15, 20]
-    assert "= -radius;" in window.inspect_source()
+    assert "= 0 - radius;" in window.inspect_source()

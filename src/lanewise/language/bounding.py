@@ -15,7 +15,8 @@ _SCALE = 2**16  # a larger coefficient is that of a hash, which is meant to over
 _NEAR = 64  # a ceiling raised by more would not hold for the array that it is meant for
 
 
-def _exactly(x: Number) -> Size | None:
+def size_of(x: Number) -> Size | None:
+    """What the host knows it to be, if it does."""
     return Size(plus=x.low) if x.low == x.high else x.bounds.exactly
 
 
@@ -32,7 +33,7 @@ def ceilings(x: Number) -> tuple[Size, ...]:
 
 
 def _with_constant(x: Number, known: tuple[Size, ...], end: int) -> tuple[Size, ...]:
-    if exactly := _exactly(x):
+    if exactly := size_of(x):
         return tuple(dict.fromkeys((exactly, *known)))
     return (*known[:1], Size(plus=end), *known[1:]) if abs(end) < _MODEST else known
 
@@ -47,10 +48,10 @@ def of(symbol: str, x: Number, y: Number) -> Bounds:
 def _sizes_of(symbol: str, x: Number, y: Number) -> Bounds:
     if not any(x.bounds[:2] + y.bounds[:2]):
         return UNBOUNDED
-    if symbol == "*" and _exactly(x) and not _exactly(y):
+    if symbol == "*" and size_of(x) and not size_of(y):
         x, y = y, x
     left, right = [floors(x), ceilings(x)], [floors(y), ceilings(y)]
-    p, q = _exactly(x), _exactly(y)
+    p, q = size_of(x), size_of(y)
     exactly = sizes.combined(symbol, p, q) if p and q else None
     if symbol == "-":
         right.reverse()
@@ -136,12 +137,12 @@ def at_most(premises: Premises, x: Number, most: int) -> Number:
 
 def is_now_at_most(premises: Premises, x: Number, limit: int) -> bool:
     """Whether it is so in the launch at hand; no premise is taken."""
-    exactly = _exactly(x)
+    exactly = size_of(x)
     return exactly is not None and Premises(premises.sample).ensure([exactly], [Size(plus=limit)])
 
 
 def is_below(premises: Premises, x: Number, limit: Number) -> bool:
     """Whether ``x < limit``, if need be on a premise."""
-    exactly = _exactly(limit)
+    exactly = size_of(limit)
     highest = (*x.bounds.ceilings, Size(plus=x.high))
     return exactly is not None and premises.ensure(highest, [exactly.shifted(-1)])

@@ -259,13 +259,11 @@ class Statements(Expressions):
         """
         if (window := _as_window(node)) and self.evaluate(window.call.func) == Static(range):
             origin = self.evaluate(window.origin)
-            if (
-                isinstance(origin, Number)
-                and origin.dtype.kind == "i"
-                and I32.holds(origin.low, origin.high)
-            ):
+            if isinstance(origin, Number) and origin.dtype.kind == "i" and _fits_int(origin):
                 offsets = self.frozen(self.evaluate(window.call))
-                return offsets, self.frozen(numbers.to_integer(origin, INT))
+                assert isinstance(offsets, Range)
+                if all(_fits_int(x) and bounding.size_of(x) for x in offsets.parts):
+                    return offsets, self.frozen(numbers.to_integer(origin, INT))
         return self.frozen(self.evaluate(node)), ZERO
 
     def _for(self, node: ast.For, iterable: Value, origin: Number) -> None:
@@ -426,6 +424,10 @@ class Statements(Expressions):
             self.unrolled, self._copies = outer, copies
 
 
+def _fits_int(x: Number) -> bool:
+    return I32.holds(x.low, x.high)
+
+
 class _Window(NamedTuple):
     origin: ast.Name
     call: ast.Call  # with 0 in its place
@@ -443,7 +445,7 @@ def _as_window(node: ast.expr) -> _Window | None:
     match node:
         case ast.Call(func=ast.Name(), args=[start, stop, *step], keywords=[]):
             (origin, before), (other, after) = split(start), split(stop)
-            plain = not _may_act(node, ast.NamedExpr)
+            plain = not any(map(_may_act, node.args))  # it may be evaluated twice
             if isinstance(origin, ast.Name) and ast.dump(origin) == ast.dump(other) and plain:
                 call = ast.Call(node.func, [before, after, *step], [])
                 return _Window(origin, ast.copy_location(call, node))
