@@ -1,4 +1,4 @@
-"""Arranges memory accesses to suit vectors: anchors pointers and merges neighbours."""
+"""Arranges memory accesses to suit vectors: anchors pointers, and merges neighbours."""
 
 from __future__ import annotations
 
@@ -8,13 +8,23 @@ from collections.abc import Hashable, Iterator
 from lanewise.ir import types
 from lanewise.ir.model import Block, Function, Instruction, Value, defined_by, integer, known, width
 from lanewise.ir.types import Struct
-from lanewise.vectorizer import abi, ops
+from lanewise.vectorizer import abi, ops, ranges
 from lanewise.vectorizer.divergence import interleaved
 
 _LONGEST_GROUP = abi.LONGEST_RECORD
 
 Group = list[tuple[int, Instruction]]
 """Accesses that differ only by a constant displacement, each with that displacement."""
+
+
+def read_fields(kernel: Function) -> None:
+    """Make each field of a struct passed by value an argument, which can be had again anywhere."""
+    for inst in kernel.instructions():
+        struct = defined_by(inst.operands[0], "context") if inst.op == "load" else None
+        at = known(inst.operands[2]) if struct and struct.name == "arguments" else None
+        if struct and at is not None and ranges.inside(inst):
+            inst.op, inst.operands, inst.numbers = "argument", [], (struct.numbers[0] + at,)
+            inst.name, inst.flags = "", frozenset()
 
 
 def anchor_pointers(kernel: Function) -> None:

@@ -189,6 +189,7 @@ class Compilation:
     def prepare(self, kernel: Function, block: Dim3) -> list[Region]:
         separate_choices(kernel)
         accesses.anchor_pointers(kernel)
+        accesses.read_fields(kernel)
         indices.restore_extensions(kernel)
         indices.rejoin_divisions(kernel)
         indices.sign_shared_indices(kernel)

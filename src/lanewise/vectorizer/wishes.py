@@ -6,11 +6,9 @@ Once a kernel has run for long enough, it is compiled again with those values.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from lanewise.ir import types
 from lanewise.ir.flow import closure
-from lanewise.ir.model import Instruction, Value, defined_by, known
+from lanewise.ir.model import Value, defined_by
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.divergence import Divergence
 
@@ -33,17 +31,6 @@ def wishes(whole: Divergence) -> list[tuple[int, int]]:
     ]
     wanted += [loop.latches[0].condition or loop.header.terminator for loop in whole.flow.loops]
     roots = closure((value for value in wanted if whole[value].uniform), sources)
-    return sorted({place for value in roots for place in _argument(value)})
-
-
-def _argument(value: Value) -> Iterator[tuple[int, int]]:
-    """Where `value` lies, if it is a whole parameter or a field of a struct passed by value."""
-    if not isinstance(value, Instruction) or value.type not in ("i32", "i64"):
-        return
-    size, part = types.size(value.type), defined_by(value, "part")
-    load = defined_by(part.operands[0] if part else value, "load")
-    struct = defined_by(load.operands[0], "context") if load else None
-    if value.op == "argument" and not value.name and not value.flags:
-        yield value.numbers[0], size
-    elif load and struct and (offset := known(load.operands[2])) is not None:
-        yield struct.numbers[0] + offset + size * (part.numbers[0] if part else 0), size
+    arguments = (inst for value in roots if (inst := defined_by(value, "argument")))
+    numbers = (a for a in arguments if a.type in ("i32", "i64") and not a.name and not a.flags)
+    return sorted({(number.numbers[0], types.size(number.type)) for number in numbers})
