@@ -71,7 +71,7 @@ def _rivals(about: Description) -> list[tuple[Variant, int]]:
 
 
 class Tiers:
-    """One for each compiled kernel. Each further variant must run twice as long to be earned."""
+    """One for each compiled kernel. Each further variant takes three times as long to earn."""
 
     def __init__(
         self, describe: Callable[[Variant], Description], about: Description, size: int
@@ -105,7 +105,7 @@ class Tiers:
             contest.challengers = _rivals(self.describe(challenger))
         waiting = not contest.challenger and contest.challengers
         if waiting and contest.spent > self.price * contest.challengers[0][1]:
-            self.price *= 2
+            self.price *= 3
             contest.challenge()
 
     def launcher(
