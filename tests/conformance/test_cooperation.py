@@ -170,3 +170,17 @@ def test_a_lock_without_fences_guards_another_array(cpu):
     lock, count = np.zeros(1, "i4"), np.zeros(1, "i4")
     kernel(source)[4, 32](lock, count, 5)
     assert count[0] == 4 * 32 * 5
+
+
+def test_atomics_of_several_kinds_on_one_array(cuda_c_device):
+    """They may be reordered where they keep to their own fields, and not where they meet."""
+    source = """struct Box { int least, count; };
+    __global__ void k(Box *boxes, int *own) {
+        int i = blockIdx.x * 64 + threadIdx.x;
+        atomicMin(&boxes[i % 3].least, -i), atomicAdd(&boxes[i % 3].count, 1);
+        atomicAdd(own + i, 5), atomicMin(own + i, 3), atomicAdd(own + i, 1);
+    }"""
+    boxes, own = np.zeros((3, 2), "i4"), np.zeros(192, "i4")
+    kernel(source)[3, 64](boxes, own)
+    assert boxes.tolist() == [[-189, 64], [-190, 64], [-191, 64]]
+    assert set(own) == {4}

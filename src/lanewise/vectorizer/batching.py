@@ -7,6 +7,7 @@ Whether two arguments overlap is known only at the launch. So each batch gets a 
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator
 
 from lanewise.ir.flow import Flow, Loop
@@ -30,15 +31,30 @@ def defer_atomics(kernel: Function) -> None:
     arrays: dict[Value, list[Instruction]] = {}
     for access in accesses:
         arrays.setdefault(access.operands[0], []).append(access)
-    for number, (start, group) in enumerate(arrays.items()):
-        kinds = {(inst.op, inst.name, inst.type) for inst in group}
-        silent = group[0].op == "atomic" and group[0].name != "cas" and used.isdisjoint(group)
-        if silent and len(kinds) == 1 and defined_by(start, *_GLOBAL):
-            _allow(
-                kernel, kernel.blocks[0], number, group[0], (a for a in accesses if a not in group)
-            )
-            for atomic in group:
+    numbers = itertools.count()
+    for start, group in arrays.items():
+        silent = all(inst.op == "atomic" and inst.name != "cas" for inst in group)
+        if not (silent and used.isdisjoint(group) and defined_by(start, *_GLOBAL)):
+            continue
+        kinds: dict[object, list[Instruction]] = {}
+        for atomic in group:
+            kinds.setdefault((atomic.name, atomic.type), []).append(atomic)
+        for alike in kinds.values() if _own_fields(list(kinds.values())) else ():
+            number, others = next(numbers), (a for a in accesses if a not in group)
+            _allow(kernel, kernel.blocks[0], number, alike[0], others)
+            for atomic in alike:
                 atomic.flags, atomic.numbers = atomic.flags | {"deferred"}, (number,)
+
+
+def _own_fields(kinds: list[list[Instruction]]) -> bool:
+    """Whether each kind of update keeps to its own fields of a struct, so that they commute."""
+    offsets = {inst: ops.linear(inst.operands[2]) for alike in kinds for inst in alike}
+    period = math.gcd(*(f for each in offsets.values() for f in each.terms.values())) or 1 << 64
+    fields = [
+        {(offsets[inst].constant + i) % period for inst in alike for i in range(ops.extent(inst))}
+        for alike in kinds
+    ]
+    return sum(map(len, fields)) == len(set().union(*fields))
 
 
 def mark_walks(regions: Iterable[Region]) -> None:

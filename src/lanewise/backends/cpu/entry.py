@@ -22,6 +22,7 @@ _VECTOR_STACK, _FIBER_STACK = 8 << 20, 256 << 10  # besides local arrays
 _STACK_MARGIN = 64 << 10  # for the C library and signal handlers
 _LONG = 1 << 40  # nanoseconds
 _TIME = native.PLAN.index("nanoseconds")
+_STRAINED = native.PLAN.index("strained")
 _BLOCKS = slice(native.PLAN.index("blocks0"), native.PLAN.index("blocks2") + 1)
 _LAUNCH_WORDS = slice(_BLOCKS.start, native.PLAN.index("dynamic_size") + 1)
 _VERBS = {"load": "read of", "store": "write of", "atomic": "atomic update of"}
@@ -123,6 +124,7 @@ class Entry:
             launch,
             math.prod(grid),
             lambda: 0 if watchers else plan[_TIME],
+            lambda: bool(plan[_STRAINED]),
             lambda v: self._vary(v).configure(*shape),
         )
 

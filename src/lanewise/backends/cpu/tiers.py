@@ -97,14 +97,14 @@ class Tiers:
                 self.contests[key] = contest
         return contest
 
-    def advance(self, contest: Contest, time: int, blocks: int) -> None:
+    def advance(self, contest: Contest, time: int, blocks: int, strained: bool) -> None:
         challenger = contest.challenger
         contest.record(time / blocks)
         contest.spent += time
         if challenger == contest.champion and not challenger.layout:
             contest.challengers = _rivals(self.describe(challenger))
         waiting = not contest.challenger and contest.challengers
-        if waiting and contest.spent > self.price * contest.challengers[0][1]:
+        if waiting and contest.spent > self.price * (1 if strained else contest.challengers[0][1]):
             self.price *= 3
             contest.challenge()
 
@@ -113,9 +113,13 @@ class Tiers:
         general: Launch,
         blocks: int,
         last_time: Callable[[], int],
+        strained: Callable[[], bool],
         make: Callable[[Variant], Launch],
     ) -> Launch:
-        """`last_time` tells how many nanoseconds the latest general launch would take one core."""
+        """`last_time` tells how many nanoseconds the latest general launch would take one core.
+
+        It was `strained` if it spent much of that lane by lane, where guessed shapes did not hold.
+        """
         launches = {Variant(): general}
 
         def launch(arguments: bytes) -> None:
@@ -134,6 +138,6 @@ class Tiers:
             if contest.challenger or contest.challengers:
                 with self.lock:
                     if turn == contest.turn:
-                        self.advance(contest, time, blocks)
+                        self.advance(contest, time, blocks, strained())
 
         return launch

@@ -16,7 +16,7 @@ from lanewise.ir.model import Value
 from lanewise.vectorizer import ops
 from lanewise.vectorizer.emit.access import Access, index_limit
 from lanewise.vectorizer.emit.lanes import Lanes, context_word
-from lanewise.vectorizer.emit.records import load_records, spill_records
+from lanewise.vectorizer.emit.records import load_records, separate, spill_records
 from lanewise.vectorizer.emit.tables import permute
 from lanewise.vectorizer.emit.writer import FALSE, Reg, Writer, constant
 from lanewise.vectorizer.patterns import Pattern
@@ -114,6 +114,9 @@ def load_scattered(access: Access) -> list[Reg]:
     def load(places: Places) -> list[Reg]:
         if access.pattern is Pattern.NEARBY:
             return _from_windows(access, places)
+        if step == 4 and access.bytes == places.scale == 8 and lanes.unit.target.gathers(8):
+            pairs = w.reinterpret(_gather(lanes, "i64", places), element, 2 * lanes.count)
+            return separate(lanes, pairs, 2)
         if access.count > 1 and step >= 4:
             return load_records(lanes, element, access.count, _addresses(lanes, places))
         bases = (w.offset(places.base, distance) for distance in range(0, access.bytes, step))

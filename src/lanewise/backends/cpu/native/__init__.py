@@ -24,7 +24,7 @@ PLAN = """
     entry blocks0 blocks1 blocks2
     grid0 grid1 grid2 value0 value1 value2 value3 dynamic_size dynamic_start
     slack stack_size stack_reserve fibers axis workers nanoseconds argument_bytes
-    pointer_count watch alone
+    pointer_count watch alone strained
     """.split()
 """The 64-bit words that describe a configured launch."""
 

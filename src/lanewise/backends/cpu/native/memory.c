@@ -65,6 +65,7 @@ Range lw_lookup(Context *c, u64 address) {
 static inline __attribute__((always_inline, NO_VECTORS)) void transfer(
     Context *c, u64 *buffer, u64 start, u64 size, u64 mask, u64 kind, u64 slot, int store, u64 step, u64 count) {
     u64 limit = size < step * count ? 0 : size - step * count + 1, lanes = (u8)kind;
+    c->detours += lanes * count;
     for (u64 lane = 0; lane < lanes; lane++) {
         if (store) {
             if (!(mask >> lane)) return;

@@ -90,7 +90,7 @@ static void run_blocks(Context *c) {
         u64 began = c->leads ? now() : 0, claimed = count;
         for (u64 done; count && !LOAD(l->stop); first += done, count -= done) done = run_line(c, first, count);
         if (!c->leads) continue;
-        l->led_blocks += claimed, l->led_nanoseconds += now() - began;
+        l->led_blocks += claimed, l->led_nanoseconds += now() - began, l->led_detours = c->detours;
         // A launch that was expected to be short gets all the help there is if it runs long.
         if (!l->helped && l->led_nanoseconds > WORTH_WAKING_NS) l->helped = 1, share(l, l->plan->workers, 1);
     }
@@ -104,7 +104,7 @@ static void work(Launch *l, u64 queue, int leads) {
     if (c && reserve(&c->memory, plan->dynamic_start + plan->dynamic_size + 2 * plan->slack) &&
         reserve(&c->stacks, plan->stack_size * (plan->fibers ? plan->fibers : 1) + plan->stack_reserve)) {
         __builtin_memcpy(&c->grid0, &plan->grid0, (&plan->dynamic_size + 1 - &plan->grid0) * sizeof(u64));
-        c->launch = l, c->queue = queue, c->leads = leads, c->stack_size = plan->stack_size;
+        c->launch = l, c->queue = queue, c->leads = leads, c->detours = 0, c->stack_size = plan->stack_size;
         c->shared = c->memory.start + plan->slack, c->arguments = l->arguments, c->stop_flag = (u64)&l->stop;
         c->stack_limit = c->stacks.start + plan->stack_reserve;
         if (plan->fibers) run_blocks(c);
@@ -206,7 +206,7 @@ long long lw_launch(Plan *plan, u64 arguments, int may_interrupt) {
     l.stop = l.status = l.helpers = l.last_helper = l.last_next = 0;
     u64 expected = plan->nanoseconds, most = plan->workers < l.blocks ? plan->workers : l.blocks;
     u64 workers = expected / WORTH_SHARING_NS < most ? expected / WORTH_SHARING_NS + 1 : most;
-    l.led_blocks = l.led_nanoseconds = 0, l.helped = most == 1 || (workers == most && expected >= WORTH_WAKING_NS);
+    l.led_blocks = l.led_nanoseconds = l.led_detours = 0, l.helped = most == 1 || (workers == most && expected >= WORTH_WAKING_NS);
     // Fibers may wait for earlier blocks, so theirs start strictly in order.
     l.queue_count = plan->fibers ? 1 : workers;
     l.chunk = plan->fibers ? 1 : l.blocks / (expected < WORTH_WAKING_NS ? 4 * workers : 32 * most) + 1;
@@ -226,6 +226,7 @@ long long lw_launch(Plan *plan, u64 arguments, int may_interrupt) {
     if (may_interrupt) STORE(interruptible, 0);
     // What one core would take. Leaving out the cost of sharing lets a short launch stop sharing.
     plan->nanoseconds = l.led_blocks ? (double)l.led_nanoseconds * l.blocks / l.led_blocks : expected / 2;
+    plan->strained = 4 * l.led_detours > l.led_nanoseconds;  // an element there takes under 1 ns
     if (most > 1) STORE(last_end, now());
     return l.status;
 }

@@ -30,7 +30,7 @@ typedef struct {
     u64 arguments, blocks, chunk, queue_count;
     LINE u32 stop;
     long long status;
-    LINE u64 led_blocks, led_nanoseconds, helped;  // the calling thread's own
+    LINE u64 led_blocks, led_nanoseconds, led_detours, helped;  // the calling thread's own
     LINE u64 helpers, last_helper, last_next;
     struct { LINE u64 next; u64 end; } queues[MAX_WORKERS];
 } Launch;
@@ -50,7 +50,7 @@ struct Context {
     void *resume;
     u64 request[4], answer;
     Range memory, stacks;
-    u64 stack_size, queue, leads, found_epoch, found_count, found_capacity;
+    u64 stack_size, queue, leads, detours, found_epoch, found_count, found_capacity;
     Range *found;  // allocations that lookups have met, sorted
     Context *next_idle;
     void *tool;  // these are for the use of instrumented kernels
