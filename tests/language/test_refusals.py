@@ -105,3 +105,16 @@ def test_a_device_without_extensions(bare_opencl):
         run[1, 4](np.zeros(4), 0.25)
     with pytest.raises(lw.CompileError, match=r"cl_khr_int64_base_atomics.*Old GPU"):
         run[1, 4](np.zeros(4, np.int64), 0.25)
+
+
+def test_a_launch_refuses_keywords(cpu):
+    @lw.jit
+    def fill(a, n=1):
+        a[0] = n
+
+    a = lw.device_array(1)
+    for _ in ("cold", "warm"):
+        for launch in (fill[1, 1], fill.forall(1)):
+            with pytest.raises(lw.ArgumentError, match="by position, not as `n=`"):
+                launch(a, n=2)
+            launch(a)

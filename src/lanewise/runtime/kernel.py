@@ -17,7 +17,13 @@ from lanewise.runtime.arguments import HostArrays, choose_device, import_foreign
 from lanewise.runtime.array import Array, ArrayType, StreamLike
 from lanewise.runtime.device import Device
 from lanewise.runtime.interop import hand_back
-from lanewise.runtime.launcher import ArgumentType, Launcher, Specialization, describe_argument
+from lanewise.runtime.launcher import (
+    ArgumentType,
+    Launcher,
+    Specialization,
+    describe_argument,
+    keywords_refused,
+)
 from lanewise.runtime.stream import Stream
 
 Types = tuple[ArgumentType, ...]
@@ -79,7 +85,7 @@ class Kernel(ABC):
             self._launches[key] = launch
         return launch
 
-    def __call__(self, *arguments: Any) -> None:
+    def __call__(self, /, *arguments: Any, **named: Any) -> None:
         raise ArgumentError(
             f"a kernel needs a launch shape: write {self.name}[grid, block](...) "
             f"or {self.name}.forall(size)(...)"
@@ -127,8 +133,10 @@ class _Configured:
         self._recent: list[_Ready] = []
         self._quick: Callable[..., None] = self.launch
 
-    def call(self, *given: Any) -> None:
+    def call(self, /, *given: Any, **named: Any) -> None:
         """Tries the quick paths that were last needed, and then the general one."""
+        if named:
+            raise keywords_refused(self.kernel.name, named)
         self._quick(*given)
 
     def _prefer(self, ready: _Ready) -> None:

@@ -6,7 +6,7 @@ which takes the general path in `kernel`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -62,6 +62,11 @@ def describe_argument(kernel: str, index: int, names: Sequence[str]) -> str:
     return f"argument {index + 1}{name} of {kernel}"
 
 
+def keywords_refused(kernel: str, named: Iterable[str]) -> ArgumentError:
+    given = ", ".join(f"`{name}=`" for name in named)
+    return ArgumentError(f"a launch of {kernel} takes its arguments by position, not as {given}")
+
+
 _TEMPLATE = """
 def pack(shared_bytes, {parameters}):
     return ({feeds})
@@ -73,7 +78,9 @@ def holds(extents, {parameters}):
     return {premises}
 
 def make(run, after, extents, shared_bytes, room, miss):
-    def launch(*arguments):
+    def launch(*arguments, **named):
+        if named:
+            return miss(*arguments, **named)
         try:
             [{parameters}] = arguments
             hit = {guards}

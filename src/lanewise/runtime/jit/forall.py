@@ -13,6 +13,7 @@ from lanewise.language.program import Launch
 from lanewise.runtime.array import Array, StreamLike
 from lanewise.runtime.device import Device, current_device
 from lanewise.runtime.kernel import Types, as_dim3
+from lanewise.runtime.launcher import keywords_refused
 from lanewise.runtime.transfers import overlap
 
 if TYPE_CHECKING:
@@ -46,7 +47,9 @@ class ForAll:
         self.shared_bytes = shared_bytes
         self._choices: dict[Any, _Choice] = {}
 
-    def launch(self, *arguments: Any) -> None:
+    def launch(self, /, *arguments: Any, **named: Any) -> None:
+        if named:
+            raise keywords_refused(self.kernel.name, named)
         choice = self._choices.get(_key(arguments))
         if choice is None or (choice.still_valid and not choice.still_valid()):
             if 0 in self.shape:
