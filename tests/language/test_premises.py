@@ -130,6 +130,43 @@ def test_a_kernel_that_cannot_be_repeated_makes_no_guess(cpu):
     assert counts.tolist() == [1, 10] and links.tolist() == [6, 6, -3]
 
 
+def test_two_kinds_of_atomic_on_one_array_are_not_repeated(cpu):
+    @lw.jit
+    def mark(keys, out):
+        lw.atomic.or_(out, 0, 1)
+        lw.atomic.max(out, 0, 2)
+        out[keys[0]] = 7
+
+    out = np.zeros(2, np.int32)
+    mark[1, 1](np.array([-1]), out)
+    assert out.tolist() == [2, 7]
+
+
+def test_a_count_that_starts_as_a_constant_can_steer_its_own_steps(device):
+    @lw.jit
+    def descend(out):
+        level = 0
+        for _ in range(10):
+            if level + 3 > 0:
+                level -= 1
+        out[0] = level
+
+    descend[1, 1](out := np.zeros(1, np.int64))
+    assert out[0] == -3
+
+
+def test_a_loop_over_a_short_row_has_one_shared_array(cpu):
+    @lw.jit
+    def number(rows):
+        for k in range(3):
+            count = lw.shared.array(1, np.int32)
+            count[0] = count[0] + 1 if k else 41
+            rows[lw.grid(1), k] = count[0]
+
+    number[1, 1](rows := np.zeros((1, 3), np.int32))
+    assert rows.tolist() == [[41, 42, 43]]
+
+
 def test_a_sum_that_is_stored_in_32_bits_is_kept_in_32(device):
     @lw.jit
     def total(a, out):

@@ -53,7 +53,7 @@ def has_guesses(kernel: Function) -> bool:
 
 def is_repeatable(kernel: Function) -> bool:
     """Whether part of a run leaves no trace after a whole one, if its arrays do not overlap."""
-    if any(map(_accumulates, flow.statements(kernel))):
+    if any(map(_accumulates, flow.statements(kernel))) or _mixes_atomics(kernel):
         return False
     return not any(map(_is_global, flow.written(kernel) & flow.loaded(kernel)))
 
@@ -63,6 +63,18 @@ def _accumulates(statement: Statement) -> bool:
         on_global = getattr(statement.operands[0].type, "space", "") == "global"
         return on_global and (bool(statement.results) or statement.name not in _SETTLING)
     return isinstance(statement, tree.Print)
+
+
+def _mixes_atomics(kernel: Function) -> bool:
+    """Whether one array takes two kinds: `max(x | 1, 2)` turns 0 into 2, but that into 3."""
+    sources, kinds = flow.sources(kernel), dict[Variable, object]()
+    for statement in flow.statements(kernel):
+        if isinstance(statement, tree.Effect) and statement.name in _SETTLING:
+            kind = statement.name, statement.operands[0].type
+            arrays = filter(_is_global, flow.pointers(statement.operands[:1], sources))
+            if any(kinds.setdefault(array, kind) != kind for array in arrays):
+                return True
+    return False
 
 
 def _is_global(pointer: Variable) -> bool:

@@ -20,14 +20,13 @@ from lanewise.language import (
     sums,
     tree,
 )
-from lanewise.language.arithmetic import ONE, ZERO, binary, compare
+from lanewise.language.arithmetic import ONE, ZERO, binary, compare, retyped
 from lanewise.language.builder import BOUND, Path, Unreachable
 from lanewise.language.expressions import Expressions
 from lanewise.language.function import Options
 from lanewise.language.liveness import live_at_loops, names_in
 from lanewise.language.numbers import INT, cast, constant
 from lanewise.language.program import Program
-from lanewise.language.sizes import UNBOUNDED
 from lanewise.language.source import Definition
 from lanewise.language.tree import BOOL, I32, I64, operation
 from lanewise.language.values import (
@@ -299,7 +298,8 @@ class Statements(Expressions):
                 node, loop, begin, sums.trips_of(*span.parts), 0 < size <= _WORTH_UNROLLING
             )
         except _BetterUnrolled:
-            self._unroll(node, constant(len(counts)), lambda k: item(constant(counts[k.low])))
+            length = constant(len(counts))
+            self._unroll(node, length, lambda k: item(constant(counts[k.low])), same_arrays=True)
 
     def _counter(self, start: Number, stop: Number, step: Number) -> Number:
         """With its range inside the body, in a type that also holds its first and last values."""
@@ -333,12 +333,12 @@ class Statements(Expressions):
             """A number that changes in the loop needs its variable: this saves finding that out."""
             if not isinstance(value := entry.facts.refine(entry.names[name]), Number):
                 return value
+            values = [value]
             if name in self._spans and not value.is_float:
-                value = numbers.to_integer(value, INT) if value.is_bool else value
-                low, high = self._spans[name]
-                value = replace(value, low=low, high=high, bounds=UNBOUNDED)
+                kind = INT if value.is_bool else numbers.kind_of(value)
+                values = [retyped(constant(end), kind) for end in self._spans[name]]
             return merge.join(
-                [value],
+                values,
                 name,
                 lambda name, type: tree.read(self.variable(name, type), version),
                 copy=True,
@@ -401,7 +401,15 @@ class Statements(Expressions):
             return [*self._jumps.continues]
         return [*self._jumps.continues, self.path]
 
-    def _unroll(self, node: ast.For, length: Number, item: Callable[[Number], Value]) -> None:
+    def _unroll(
+        self,
+        node: ast.For,
+        length: Number,
+        item: Callable[[Number], Value],
+        same_arrays: bool = False,
+    ) -> None:
+        """Unless ``same_arrays``, each copy of the body makes its own local and shared arrays."""
+
         def begin(position: Number) -> None:
             def skip() -> None:
                 self._jumps.continues.append(self.path)
@@ -414,7 +422,7 @@ class Statements(Expressions):
         self._copies *= length.high
         try:
             for position in range(length.high):
-                self.unrolled = (*outer, position)
+                self.unrolled = outer if same_arrays else (*outer, position)
                 self.emit(region := tree.Region(self.location, blocks=[[]]))
                 block, self.path = self.path.block, self.path.fork(region.blocks[0])
                 self.meet(self._iteration(node, partial(begin, constant(position))), block)
