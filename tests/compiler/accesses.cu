@@ -216,3 +216,12 @@ KERNEL frontier(const int *starts, const int *targets, const int *levels, char *
     for (int k = starts[X]; k < starts[X + 1]; k++)
         if (levels[targets[k]] < 0) reached[targets[k]] = 1;
 }
+
+// block 256: scattered atomic 1, scattered load 0, fibers 0
+KERNEL sum_by_compare_and_swap(const int *at, const float *a, volatile float *sums) {
+    volatile float *sum = sums + at[X];
+    float x = a[X];
+    int old;
+    do old = __float_as_int(*sum);
+    while (atomicCAS((int *)sum, old, __float_as_int(__int_as_float(old) + x * x)) != old);
+}

@@ -91,3 +91,15 @@ def test_a_layout_must_beat_the_champion_on_both_sides(before, challenger, after
     while contest.challenger:
         contest.record(challenger if contest.turn == rival else after)
     assert contest.turn == contest.champion == (rival if wins else Variant())
+
+
+@pytest.mark.parametrize(
+    ("language", "head"),
+    [
+        ("cuda", 'extern "C" __global__ void k(const int *__restrict__ a, int *b)'),
+        ("opencl", "__kernel void k(__global const int *restrict a, __global int *b)"),
+    ],
+)
+def test_arrays_are_assumed_apart_beside_those_declared_so(language, head):
+    ir = compile_to_ir(head + "{ b[0] = a[0]; b[1] = b[b[2]]; }", "k", language).ir
+    assert Library(ir).entry("k", (1, 1, 1)).description.apart

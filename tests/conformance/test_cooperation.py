@@ -184,3 +184,18 @@ def test_atomics_of_several_kinds_on_one_array(cuda_c_device):
     kernel(source)[3, 64](boxes, own)
     assert boxes.tolist() == [[-189, 64], [-190, 64], [-191, 64]]
     assert set(own) == {4}
+
+
+def test_a_compare_and_swap_loop_returns_what_it_replaced(cuda_c_device):
+    source = """__global__ void k(double *total, double *seen) {
+        unsigned long long old = *(unsigned long long *)total, assumed;
+        do {
+            assumed = old;
+            double less = __longlong_as_double(assumed) - 1;
+            old = atomicCAS((unsigned long long *)total, assumed, __double_as_longlong(less));
+        } while (old != assumed);
+        seen[blockIdx.x * 64 + threadIdx.x] = __longlong_as_double(old);
+    }"""
+    total, seen = np.array([192.0]), np.zeros(192)
+    kernel(source)[3, 64](total, seen)
+    assert total[0] == 0 and sorted(seen) == list(range(1, 193))

@@ -67,6 +67,8 @@ def _loads_after_storing(kernel: Function) -> bool:
 
 def assume_apart(ir: str, kernel: str) -> str:
     def mark(head: re.Match[str]) -> str:
-        return re.sub(r"\bptr( addrspace\(\d\))? (?!noalias)", r"\g<0>noalias ", head[0])
+        return re.sub(
+            r"\bptr (addrspace\(\d\) )?", r"\g<0>noalias ", head[0].replace(" noalias", "")
+        )
 
     return re.sub(rf'^define .*@"?{re.escape(kernel)}"?\(.*', mark, ir, count=1, flags=re.MULTILINE)

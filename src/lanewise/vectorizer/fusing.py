@@ -16,6 +16,8 @@ _OPERATION = re.compile(
     rf"(<\d+ x \w+>|\w+) {_OPERAND}, {_OPERAND}(.*)$",
     re.MULTILINE,
 )
+_SWAPPED = re.compile(rf" = cmpxchg .*, i\d+ ({_NAME}) ")
+_CAST = re.compile(rf"^  ({_NAME}) = bitcast \w+ ({_NAME}) ", re.MULTILINE)
 
 
 def fuse(ir: str, *, has_fma: bool) -> str:
@@ -35,11 +37,13 @@ def _fuse(function: str) -> str:
         for found in operations
         if found[2] == "fmul" and mentions[found[1]] == summed[found[1]] + 1
     }
+    swapped = set(_SWAPPED.findall(function))  # those stay sums, for retries.py
+    atomic = {source for cast, source in _CAST.findall(function) if cast in swapped}
     places = {name: place for place, name in enumerate(products)}
 
     def rewrite(found: re.Match[str]) -> str:
         result, op, kind, left, right, rest = found.groups()
-        if op == "fmul" or not (left in products or right in products):
+        if op == "fmul" or result in atomic or not (left in products or right in products):
             return found[0]
         first = left in products
         if first and right in products and summed[left] > 1:  # all its sums must choose alike

@@ -45,6 +45,7 @@ from lanewise.vectorizer.planning import choose
 from lanewise.vectorizer.polls import add_polls
 from lanewise.vectorizer.predication import predicate
 from lanewise.vectorizer.regions import Region, split_regions
+from lanewise.vectorizer.retries import collapse_retries
 from lanewise.vectorizer.specialize import assume_constants, reoptimize, specialize
 from lanewise.vectorizer.streams import mark_streams
 from lanewise.vectorizer.unrolling import RECORD, ask_to_unroll, filling_loops, short_loops
@@ -151,6 +152,7 @@ class Compilation:
 
     def in_lock_step(self, functions: list[Function], prints: bool) -> tuple[Unit, list[str]]:
         request, (kernel, *callees) = self.request, functions
+        collapse_retries(kernel)
         waits.mark_polling_calls(functions)
         waits.require_lock_step(functions)
         warps = prints or any(map(ops.needs_its_warp, kernel.instructions()))
