@@ -122,8 +122,9 @@ class Lanes:
         )
 
     def compute_vector(self, inst: Instruction) -> Reg:
-        if inst.op == "icmp" and (mask := self.threshold(inst)):
-            return mask
+        return self.threshold(inst) or self.lane_by_lane(inst)
+
+    def lane_by_lane(self, inst: Instruction) -> Reg:
         operands = [self.vector(value) for value in inst.operands]
         if inst.op in ops.DIVISIONS:
             return arithmetic.divide(self.w, inst, operands[0], self.either(inst.operands[1]))
@@ -133,25 +134,32 @@ class Lanes:
 
     def threshold(self, test: Instruction) -> Reg | None:
         """Consecutive numbers against a shared bound: one compare of bytes serves all lanes."""
+        if test.op != "icmp" or test.name in ("eq", "ne") or test.operands[0].type != "i32":
+            return None
         w, side = self.w, int(not self.shapes[test.operands[0]].offsets)
         moving, bound, signed = test.operands[side], test.operands[1 - side], test.name[0] == "s"
         shape = self.shapes[moving]
         if (
-            test.name in ("eq", "ne")
-            or moving.type != "i32"
-            or 32 * self.count <= self.unit.target.vector_bits
+            32 * self.count <= self.unit.target.vector_bits
             or not (shape.proved and self.shapes[bound].scalar)
             or shape.offsets != tuple(range(self.count))
-            or may_wrap(moving, shape, signed)
         ):
             return None
         first, end = (
             w.convert("zs"[signed] + "ext", self.first(v), "i64") for v in (moving, bound)
         )
         way = test.name[1:] if side == 0 else {"l": "g", "g": "l"}[test.name[1]] + test.name[2]
-        below = w.binary("add", w.binary("sub", end, first), int(way in ("le", "gt")))
-        limit = w.splat(w.resize(w.clamp(below, 0, self.count), "i8"), self.count)
-        return w.compare("slt" if way[0] == "l" else "sge", sequence("i8", shape.offsets), limit)
+
+        def in_bytes() -> list[Reg]:
+            below = w.binary("add", w.binary("sub", end, first), int(way in ("le", "gt")))
+            limit = w.splat(w.resize(w.clamp(below, 0, self.count), "i8"), self.count)
+            return [
+                w.compare("slt" if way[0] == "l" else "sge", sequence("i8", shape.offsets), limit)
+            ]
+
+        whole = w.compare("sle", first, (1 << 32 - signed) - self.count)
+        wraps = may_wrap(moving, shape, signed)
+        return w.choose(whole if wraps else TRUE, in_bytes, lambda: [self.lane_by_lane(test)])[0]
 
     def spread(self, firsts: Sequence[Reg], offsets: tuple[int, ...]) -> Reg:
         w, element = self.w, firsts[0].element
