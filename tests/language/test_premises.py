@@ -167,6 +167,18 @@ def test_a_loop_over_a_short_row_has_one_shared_array(cpu):
     assert rows.tolist() == [[41, 42, 43]]
 
 
+def test_a_loop_over_a_short_row_compiles_even_if_a_copy_of_its_body_would_not(cpu):
+    @lw.jit
+    def powers(rows):
+        i = lw.grid(1)
+        for k in range(3):
+            if rows[i, k]:
+                rows[i, k] = 3 ** (k - 1) & 255
+
+    powers[1, 1](rows := np.array([[0, 1, 1]]))
+    assert rows.tolist() == [[0, 1, 3]]
+
+
 def test_a_sum_that_is_stored_in_32_bits_is_kept_in_32(device):
     @lw.jit
     def total(a, out):

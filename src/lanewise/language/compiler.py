@@ -107,7 +107,13 @@ def translate(request: Request, describe: Callable[[Any], ArrayArgument | None])
     """``describe`` tells whether a captured object is an array, and of what type."""
     name, dialect = request.function.name, request.target.dialect
     unit = _Unit(request, describe)
-    kernel = unit.lower()
+    try:
+        kernel = unit.lower()
+    except CompileError:
+        if not unit.program.unrolled_rows:
+            raise
+        # A constant counter can change a type: `2 ** (k - 1)` is a float in the copy for 0.
+        return translate(replace(request, apart=False, may_guess=False), describe)
     guesses = guessing.has_guesses(kernel)
     if request.apart and unit.has_hidden_arrays:
         return translate(replace(request, apart=False, may_guess=False), describe)

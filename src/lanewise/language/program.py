@@ -85,6 +85,7 @@ class Program:
     is_early: bool = False  # before any launch, so that names may still come to be defined
     holds_rows: bool = False
     may_guess: bool = False
+    unrolled_rows: bool = False  # a loop over a range has been unrolled for the sake of `rows`
     captures: dict[Any, Capture] = field(default_factory=dict)
     instances: dict[Any, Any] = field(default_factory=dict)  # the device functions so far
     active: list[Any] = field(default_factory=list)  # those that are being compiled

@@ -298,7 +298,7 @@ class Statements(Expressions):
                 node, loop, begin, sums.trips_of(*span.parts), 0 < size <= _WORTH_UNROLLING
             )
         except _BetterUnrolled:
-            length = constant(len(counts))
+            length, self.program.unrolled_rows = constant(len(counts)), True
             self._unroll(node, length, lambda k: item(constant(counts[k.low])), same_arrays=True)
 
     def _counter(self, start: Number, stop: Number, step: Number) -> Number:
