@@ -61,7 +61,8 @@ def _divide_long(lanes: Lanes, inst: Instruction) -> Reg:
         steps = partial(arithmetic.divide_in_two_steps, w, inst, dividend, divisor)
         return list(w.choose(w.binary("xor", zero, 1), lambda: [steps()], one_by_one))
 
-    otherwise = in_two_steps if lanes.unit.target.vector_bits == 512 else one_by_one
+    converts = lanes.unit.target.vector_bits == 512 and inst.type == "i64"
+    otherwise = in_two_steps if converts else one_by_one
     return w.choose(
         w.binary("xor", w.any(w.both(lanes.mask, large)), 1), by_doubles, otherwise, ""
     )[0]
