@@ -19,6 +19,7 @@ from lanewise.vectorizer.schedule import doomed_blocks
 from lanewise.vectorizer.streams import pace
 
 _GLOBAL = ("argument", "variable")
+_SIGNALS = ("cas", "xchg")  # the host may be watching for these
 
 
 def defer_atomics(kernel: Function) -> None:
@@ -33,7 +34,7 @@ def defer_atomics(kernel: Function) -> None:
         arrays.setdefault(access.operands[0], []).append(access)
     numbers = itertools.count()
     for start, group in arrays.items():
-        silent = all(inst.op == "atomic" and inst.name != "cas" for inst in group)
+        silent = all(inst.op == "atomic" and inst.name not in _SIGNALS for inst in group)
         if not (silent and used.isdisjoint(group) and defined_by(start, *_GLOBAL)):
             continue
         kinds: dict[object, list[Instruction]] = {}
