@@ -24,6 +24,8 @@ _MOST_JOBS = 2000  # llvmlite leaks a little on each
 _OPTIONS = (
     "--disable-auto-upgrade-debug-info",  # or parsing verifies the module, and may abort
     "--enable-pre=false",  # it merges copies of an index in a phi, which hides the index's shape
+    "--bonus-inst-threshold=3",  # these two flatten `a || (b && c)`; each branch costs masks
+    "--phi-node-folding-threshold=4",
 )
 
 
