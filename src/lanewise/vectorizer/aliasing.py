@@ -13,6 +13,7 @@ from lanewise.ir.model import Block, Function, Instruction, Module, Symbol, Valu
 from lanewise.vectorizer.variables import SHARED_SPACE
 
 _OTHER_SPACES = SHARED_SPACE, 4  # and constant memory
+_LONGEST = 5000  # instructions that are worth optimizing a second time
 _WAITS = re.compile(r"__lw_(?:barrier|syncwarp|shuffle|ballot|match)|vprintf")
 
 
@@ -20,6 +21,7 @@ def gains_from_apart(module: Module, kernel: Function) -> bool:
     """Takes an optimized module."""
     arrays = [p for p in kernel.parameters if p.type == "ptr" and p.element == "void"]
     plain = len(arrays) > 1 and not any("space3" in array.flags for array in arrays)
+    plain = plain and sum(len(block.body) for block in kernel.blocks) <= _LONGEST
     return plain and _only_through_parameters(module, kernel) and _loads_after_storing(kernel)
 
 

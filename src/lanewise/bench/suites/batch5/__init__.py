@@ -1,1 +1,1 @@
-"""Ordinary kernels from many fields, held out: the compiler is never tuned on them."""
+"""Ordinary kernels from many fields, the newest batch."""
