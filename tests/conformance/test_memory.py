@@ -158,7 +158,8 @@ def test_arrays_may_overlap_in_one_launch_and_not_in_the_next(cuda_c_device):
 def test_long_division(cuda_c_device, kind):
     source = f"""__global__ void k(const {kind} *a, const {kind} *b, {kind} *out) {{
         int i = blockIdx.x * 64 + threadIdx.x;
-        out[3 * i] = a[i] / b[i], out[3 * i + 1] = a[i] % b[blockIdx.x], out[3 * i + 2] = a[i] % 1000003;
+        out[3 * i] = a[i] / b[i], out[3 * i + 1] = a[i] % b[blockIdx.x];
+        out[3 * i + 2] = a[i] % 1000003;
     }}"""
     random, dtype = np.random.default_rng(0), np.dtype("u8" if "unsigned" in kind else "i8")
     a, b = np.frombuffer(random.bytes(16 * 4096), dtype).reshape(2, -1)
@@ -169,3 +170,12 @@ def test_long_division(cuda_c_device, kind):
     assert np.array_equal(out[:, 0], (a - np.fmod(a, b)) // b)
     assert np.array_equal(out[:, 1], np.fmod(a, b[:64].repeat(64)))
     assert np.array_equal(out[:, 2], np.fmod(a, dtype.type(1000003)))
+
+
+@pytest.mark.parametrize(
+    "index", ["big - 0x80000000ll", "(long long)big - (unsigned)least", "(long long)big + least"]
+)
+def test_a_large_unsigned_number_can_be_part_of_a_shared_index(index):
+    body = f"""__shared__ int cells[64]; cells[t] = t; __syncthreads();
+    int least = out[i] & 0x80000000; unsigned big = t + least; out[i] = cells[{index}];"""
+    assert each_thread(body, 64) == list(range(64))

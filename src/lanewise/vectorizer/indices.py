@@ -48,10 +48,17 @@ def sign_shared_indices(function: Function) -> None:
             terms, constant = ops.linear(access.operands[2])
             narrow = {term: e.operands[0] for term in terms if (e := defined_by(term, "zext"))}
             narrow = {term: value for term, value in narrow.items() if value.type == "i32"}
-            if narrow and defined_by(access.operands[0], "shared"):
+            shared = defined_by(access.operands[0], "shared")
+            if narrow and shared and _only_adds(Linear(terms, constant)):
                 with b.before(block, block.body.index(access)):
                     terms |= {b.add("sext", "i64", v): terms.pop(t) for t, v in narrow.items()}
                     access.operands[2] = b.total(Linear(terms, constant), "i64")
+
+
+def _only_adds(offset: Linear) -> bool:
+    """Whether nothing in `offset` can bring an index of 2**31 or more back into the array."""
+    terms = offset.terms.items()
+    return offset.constant > -1 << 30 and all(f > 0 and defined_by(t, "zext") for t, f in terms)
 
 
 def rejoin_divisions(function: Function) -> None:
