@@ -1,6 +1,7 @@
 """However a kernel is compiled, it gives the same bits."""
 
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from lanewise.backends.cpu import tiers
 from lanewise.backends.cpu.library import Library
 from lanewise.backends.cpu.tiers import Contest, Variant
+from lanewise.errors import CompileError
 from lanewise.toolchain.frontend import compile_to_ir
 from lanewise.vectorizer.layout import single, tiled
 
@@ -103,3 +105,40 @@ def test_a_layout_must_beat_the_champion_on_both_sides(before, challenger, after
 def test_arrays_are_assumed_apart_beside_those_declared_so(language, head):
     ir = compile_to_ir(head + "{ b[0] = a[0]; b[1] = b[b[2]]; }", "k", language).ir
     assert Library(ir).entry("k", (1, 1, 1)).description.apart
+
+
+def test_the_race_goes_on_after_a_variant_fails_to_compile(monkeypatch):
+    monkeypatch.setattr(tiers, "_PATIENCE", 0)
+    clock, ran = [0], []
+    monkeypatch.setattr(tiers, "perf_counter_ns", lambda: clock[0])
+    block = (64, 1, 1)
+    good, broken, slow = (tiled(block, 0, lanes, lanes) for lanes in (8, 16, 32))
+
+    def make(variant):
+        if variant.layout == broken:
+            raise CompileError("over a limit")
+
+        def launch(arguments):
+            ran.append(variant.layout)
+            clock[0] += 1 if variant.layout == good else 10
+
+        return launch
+
+    rivals = [(layout, True) for layout in (good, broken, slow)]
+    about = SimpleNamespace(wishes=[], improves=False, rivals=rivals)
+    launch = tiers.Tiers(None, about, 0).launcher(make(Variant()), 1, lambda: 1 << 40, bool, make)
+    for _ in range(20):
+        launch(b"")
+    assert slow in ran and ran[-1] == good
+
+
+def test_members_of_a_union_may_both_be_strides(cpu):
+    source = """union Stride { long long wide; int narrow[2]; };
+    extern "C" __global__ void k(const float *x, float *out, Stride stride) {
+        int t = threadIdx.x;
+        out[t] = x[t * stride.narrow[1] & 31];
+        if (x[1]) out[t] += x[t * stride.wide % 32];
+    }"""
+    launch = Library(compile_to_ir(source, "k.cu").ir).entry("k", (32, 1, 1)).configure((1, 1, 1))
+    x = np.arange(33, dtype=np.float32)[:, None]  # so `wide` is 33, and its high half 0
+    assert run(launch, x, 0).tolist() == [*range(32), 0]

@@ -16,7 +16,7 @@ _MIXERS = ops.DIVISIONS | {"mul", "shl", "lshr", "ashr", "and", "xor"}
 
 
 def wishes(whole: Divergence) -> list[tuple[int, int]]:
-    """The offset and size of each, among the packed arguments."""
+    """The offset and size of each, among the packed arguments. No two overlap."""
 
     def sources(value: Value) -> list[Value]:
         through = defined_by(value, "phi", *ops.ARITHMETIC)
@@ -33,4 +33,8 @@ def wishes(whole: Divergence) -> list[tuple[int, int]]:
     roots = closure((value for value in wanted if whole[value].uniform), sources)
     arguments = (inst for value in roots if (inst := defined_by(value, "argument")))
     numbers = (a for a in arguments if a.type in ("i32", "i64") and not a.name and not a.flags)
-    return sorted({(number.numbers[0], types.size(number.type)) for number in numbers})
+    found: list[tuple[int, int]] = []
+    for at, size in sorted({(number.numbers[0], types.size(number.type)) for number in numbers}):
+        if not found or at >= sum(found[-1]):  # the members of a union share their bytes
+            found.append((at, size))
+    return found

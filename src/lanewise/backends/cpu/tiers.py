@@ -64,6 +64,7 @@ class Contest:
 
     def settle(self, winner: Variant) -> None:
         self.turn, self.champion, self.challenger = winner, winner, None
+        self.times.setdefault(winner, [])
 
 
 def _rivals(about: Description) -> list[tuple[Variant, int]]:
@@ -130,7 +131,8 @@ class Tiers:
                 try:
                     launches[turn] = make(turn)
                 except CompileError:  # it is over a limit, say; what has run so far will do
-                    contest.settle(Variant())
+                    with self.lock:
+                        contest.settle(Variant() if turn == contest.champion else contest.champion)
                     return general(arguments)
             began = perf_counter_ns()
             launches[turn](arguments)
