@@ -1,6 +1,7 @@
 """LLVM runs in another process, whose end is an error at worst."""
 
 import os
+import pickle
 import signal
 
 import numpy as np
@@ -69,6 +70,18 @@ def test_a_worker_that_has_retired_is_replaced(monkeypatch):
     monkeypatch.setattr(llvm, "_IDLE_SECONDS", 0)
     llvm.prepare()
     assert llvm._idle[0].process.wait() == 0
+    monkeypatch.undo()
+    assert works()
+
+
+def test_a_job_that_ends_workers_silently_is_not_repeated_for_ever(monkeypatch):
+    llvm._dismiss()
+    monkeypatch.setattr(llvm, "_IDLE_SECONDS", 0)
+    monkeypatch.setattr(
+        llvm._Worker, "ask", lambda worker, *job: pickle.load(worker.process.stdout)
+    )
+    with pytest.raises(llvm.Crash, match="without an answer"):
+        works()
     monkeypatch.undo()
     assert works()
 

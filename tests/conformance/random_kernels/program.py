@@ -66,9 +66,12 @@ class Program:
         return {name: array for (_, name), array in zip(ARRAYS, arrays, strict=True)}
 
     def arguments(self, arrays):
-        """A view that the kernel does not use is of `idle`, and so overlaps nothing that is written."""
+        """A view that the kernel does not use is of `idle`, and so overlaps nothing written."""
         text = "\n".join(_lines(self.body, ""))
-        places = (place if text.count(name) > 1 else SPARE.get(name, place) for (_, name), place in VIEWS.items())
+        places = (
+            place if text.count(name) > 1 else SPARE.get(name, place)
+            for (_, name), place in VIEWS.items()
+        )
         views = [arrays[name][start:] for name, start in places]
         return [*arrays.values(), *views, *self.scalars]
 

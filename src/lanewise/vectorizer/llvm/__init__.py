@@ -90,6 +90,8 @@ def call(function: str, *arguments: object) -> Any:
                 result = worker.ask(function, arguments)
             except EOFError:
                 worker.explain()
+                if fresh:  # a program that ignores SIGCHLD sees status 0 for any end
+                    raise Crash("LLVM ended without an answer") from None
                 continue
             cleanup.pop_all()
         _idle.append(worker)
