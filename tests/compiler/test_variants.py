@@ -142,3 +142,14 @@ def test_members_of_a_union_may_both_be_strides(cpu):
     launch = Library(compile_to_ir(source, "k.cu").ir).entry("k", (32, 1, 1)).configure((1, 1, 1))
     x = np.arange(33, dtype=np.float32)[:, None]  # so `wide` is 33, and its high half 0
     assert run(launch, x, 0).tolist() == [*range(32), 0]
+
+
+def test_a_table_may_be_counted_from_one(cpu):
+    source = """extern "C" __global__ void k(const int *table, int *out) {
+        out[threadIdx.x] = table[1 + (out[threadIdx.x] & 15)];
+    }"""
+    launch = Library(compile_to_ir(source, "k.cu").ir).entry("k", (64, 1, 1)).configure((1, 1, 1))
+    table, out = np.arange(100, 116, dtype=np.int32), np.arange(64, dtype=np.int32)
+    start, results = table.ctypes.data, out.ctypes.data
+    launch(struct.pack("6Q", start - 4, start, table.nbytes, results, results, out.nbytes))
+    assert out.tolist() == table.tolist() * 4

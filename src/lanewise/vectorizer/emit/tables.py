@@ -38,9 +38,13 @@ def load_from_table(access: Access) -> Reg:
     lanes, w = access.lanes, access.w
     access.check(scalar=False)
     size = max(power_of_two(table_bytes(access.inst)), 128)
-    room = lanes.first(access.size)
-    room = w.resize(w.intrinsic("umin", room, room, room.constant(size)), "i16")
-    inside = w.compare("ult", sequence("i16", range(size)), w.splat(room, size))
+    before, whole = access.bounds()  # a table that is counted from 1 starts ahead of its memory
+    first, end = (
+        w.splat(w.resize(w.clamp(w.binary("sub", edge, before), 0, size), "i16"), size)
+        for edge in (whole.constant(0), whole)
+    )
+    places = sequence("i16", range(size))
+    inside = w.both(w.compare("uge", places, first), w.compare("ult", places, end))
     rest = constant("i8", 0, size)
     table = w.new(
         "i8", size, f"call {rest.type} @llvm.masked.load({access.base()}, {inside}, {rest})"
