@@ -64,7 +64,8 @@ class Module:
         if isinstance(include_dirs, str | os.PathLike):
             include_dirs = [include_dirs]
         others, folders = _split_options(options)
-        folders = [os.path.abspath(folder) for folder in (*include_dirs, *folders)]
+        beside = [own] if (own := os.path.dirname(filename)) else []
+        folders = [os.path.abspath(folder) for folder in (*beside, *include_dirs, *folders)]
         text = clean(source, filename).decode(errors="surrogateescape")
         self._start(Source(text, language, filename, others, tuple(folders), (), boundscheck))
         if language in current_device().properties.languages:
