@@ -11,8 +11,6 @@ from lanewise.ir.types import Struct
 from lanewise.vectorizer import abi, ops, ranges
 from lanewise.vectorizer.divergence import interleaved
 
-_LONGEST_GROUP = abi.LONGEST_RECORD
-
 Group = list[tuple[int, Instruction]]
 """Accesses that differ only by a constant displacement, each with that displacement."""
 
@@ -147,7 +145,7 @@ def _adjacent_runs(group: Group) -> Iterator[list[Instruction]]:
     start = 0
     for end in range(1, len(ordered) + 1):
         apart = end == len(ordered) or ordered[end][0] - ordered[end - 1][0] != size
-        if apart or end - start == _LONGEST_GROUP:
+        if apart or end - start == abi.LONGEST_RECORD:
             if end - start > 1:
                 yield [inst for _, inst in ordered[start:end]]
             start = end

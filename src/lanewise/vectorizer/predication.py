@@ -47,12 +47,8 @@ def _cheap(inst: Instruction) -> bool:
 def predicate(region: Region) -> None:
     function, flow = region.function, region.flow
     for block, arm in [(b, arm) for b in flow.order if (arm := short_arm(b, flow))]:
-        b, join, condition = (
-            ops.Builder(function, block),
-            arm.successors[0],
-            block.terminator.operands[0],
-        )
-        inverted = block.successors[1] is arm
+        b, join = ops.Builder(function, block), arm.successors[0]
+        condition, inverted = block.terminator.operands[0], block.successors[1] is arm
         block.body.pop()
         condition = b.binary("xor", condition, 1) if inverted else condition
         for inst in arm.body[:-1]:

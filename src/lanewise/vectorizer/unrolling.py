@@ -33,17 +33,9 @@ def short_loops(function: Function, *, hot: bool) -> list[str]:
     """The labels of their latches. A hot kernel is worth more code, and copies of its barriers."""
     flow = Flow(function)
     sizes = {b: sum(_WEIGHTS.get(inst.op, 1) for inst in b.body) for b in flow.blocks}
-    room, chosen = (
-        (
-            2600
-            if hot and any(i.op == "alloca" for i in function.blocks[0].body)
-            else 1400
-            if hot
-            else 600
-        )
-        - sum(sizes.values()),
-        [],
-    )
+    has_arrays = any(inst.op == "alloca" for inst in function.blocks[0].body)
+    budget = (2600 if has_arrays else 1400) if hot else 600
+    room, chosen = budget - sum(sizes.values()), []
     for loop in reversed(flow.loops) if flow.reducible else ():
         inside = [inst for block in loop.blocks for inst in block.body]
         costly = any(_is_barrier(inst) for inst in inside)

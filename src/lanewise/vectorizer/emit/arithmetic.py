@@ -129,18 +129,14 @@ def divide_in_two_steps(w: Writer, inst: Instruction, dividend: Reg, divisor: Re
     for _ in range(2):
         estimate = w.binary("fmul", w.convert("uitofp", rest, "double"), reciprocal)
         step = w.convert("fptoui", estimate, "i64")
-        quotient, rest = (
-            w.binary("add", quotient, step),
-            w.binary("sub", rest, w.binary("mul", step, size)),
-        )
+        quotient = w.binary("add", quotient, step)
+        rest = w.binary("sub", rest, w.binary("mul", step, size))
     short = w.compare("uge", rest, size)
     if inst.op.endswith("rem"):
         result, sign = w.select(short, w.binary("sub", rest, size), rest), dividend
     else:
-        result, sign = (
-            w.select(short, w.binary("add", quotient, 1), quotient),
-            w.binary("xor", dividend, wide(divisor)),
-        )
+        result = w.select(short, w.binary("add", quotient, 1), quotient)
+        sign = w.binary("xor", dividend, wide(divisor))
     negated = w.binary("sub", result.constant(0), result)
     return w.select(w.compare("slt", sign, 0), negated, result) if is_signed else result
 

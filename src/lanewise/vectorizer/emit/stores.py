@@ -177,8 +177,8 @@ def _real_or_last(last: Source, place: Source | None) -> Source:
 
 def _arrange(access: Access, columns: list[Reg], active: Reg) -> Iterator[tuple[Reg, Reg]]:
     """A row's values and mask, a register at a time, in the order of memory."""
-    lanes, w, sources = access.lanes, access.w, _sources(access)
-    sources = {_lead(access) + place: source for place, source in sources.items()}
+    lanes, w, lead = access.lanes, access.w, _lead(access)
+    sources = {lead + place: source for place, source in _sources(access).items()}
     extent = max(sources) + 1
     padded = round_up(extent, min(power_of_two(extent), lanes.length))
     places = [sources.get(i) for i in range(padded)]
